@@ -1,0 +1,9 @@
+noinst_LTLIBRARIES += cli/libcli.la
+cli_libcli_la_LIBADD = $(CSV_LIBS)
+
+bin_PROGRAMS += scohort
+scohort_SOURCES = cli/main.cpp
+scohort_LDADD = cli/libcli.la $(PLANNER_LIBS) $(SLURM_LIBS)
+
+## All of scohort but main(), so that the tests link it too.
+cli_libcli_la_SOURCES =

@@ -1,0 +1,1 @@
+## Scripts, packaging and shell completion.

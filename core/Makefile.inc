@@ -1,0 +1,3 @@
+noinst_LTLIBRARIES += core/libcore.la
+
+core_libcore_la_SOURCES =

@@ -1,0 +1,38 @@
+## Four thin plugins, which slurmd and the client commands may load too, and the engine, which they
+## load only inside slurmctld. Before installation, all five are in plugin/.libs.
+##
+## Slurm's functions are left undefined, for the host to supply. Binding is lazy because some exist
+## only in slurmctld.
+PLUGIN_LDFLAGS = -module -avoid-version -shared -Wl,-z,lazy -Wl,--as-needed
+EXPORTS = -Wl,--version-script=$(srcdir)/plugin/exports
+
+plugin_LTLIBRARIES = plugin/select_cons_tres_cohort.la
+plugin_select_cons_tres_cohort_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(EXPORTS)/select.map
+plugin_select_cons_tres_cohort_la_SOURCES =
+
+plugin_LTLIBRARIES += plugin/priority_cohort.la
+plugin_priority_cohort_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(EXPORTS)/priority.map
+plugin_priority_cohort_la_SOURCES =
+
+plugin_LTLIBRARIES += plugin/preempt_cohort.la
+plugin_preempt_cohort_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(EXPORTS)/preempt.map
+plugin_preempt_cohort_la_SOURCES =
+
+plugin_LTLIBRARIES += plugin/spank_cohort.la
+plugin_spank_cohort_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(EXPORTS)/spank.map
+plugin_spank_cohort_la_SOURCES =
+
+## nodelete: Slurm unloads and reloads its plugins, which the C++ runtime does not reliably survive.
+plugin_LTLIBRARIES += plugin/cohort_engine.la
+plugin_cohort_engine_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(EXPORTS)/engine.map -Wl,-z,nodelete
+plugin_cohort_engine_la_LIBADD = $(PLANNER_LIBS)
+plugin_cohort_engine_la_SOURCES =
+
+EXTRA_DIST += plugin/exports
+
+## Slurm has no use for libtool's .la files, and without them libtool cannot uninstall.
+install-data-hook:
+	cd '$(DESTDIR)$(plugindir)' && rm -f $(notdir $(plugin_LTLIBRARIES))
+
+uninstall-hook:
+	rm -f $(patsubst plugin/%.la,'$(DESTDIR)$(plugindir)/%.so',$(plugin_LTLIBRARIES))

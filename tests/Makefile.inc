@@ -1,0 +1,33 @@
+## `make check` runs one GoogleTest program for each area. contrib/test.sh adds the live tests.
+UNIT_CPPFLAGS = $(AM_CPPFLAGS) $(GTEST_CFLAGS) -DCOHORT_SOURCE_DIR='"$(abs_top_srcdir)"'
+UNIT_LIBS = $(PLANNER_LIBS) $(SLURM_LIBS) $(GTEST_LIBS)
+UNIT_TESTS = tests/topology_test tests/core_test tests/conf_test tests/cli_test
+
+if HAVE_GTEST
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+endif
+
+tests_topology_test_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_topology_test_LDADD = $(UNIT_LIBS)
+tests_topology_test_SOURCES =
+
+tests_core_test_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_core_test_LDADD = $(UNIT_LIBS)
+tests_core_test_SOURCES =
+
+tests_conf_test_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_conf_test_LDADD = $(UNIT_LIBS)
+tests_conf_test_SOURCES =
+
+tests_cli_test_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_cli_test_LDADD = cli/libcli.la $(UNIT_LIBS)
+tests_cli_test_SOURCES =
+
+## Built only on request: make tests/planner_benchmark
+if HAVE_BENCHMARK
+EXTRA_PROGRAMS += tests/planner_benchmark
+endif
+tests_planner_benchmark_CPPFLAGS = $(AM_CPPFLAGS) $(BENCHMARK_CFLAGS)
+tests_planner_benchmark_LDADD = cli/libcli.la $(PLANNER_LIBS) $(SLURM_LIBS) $(BENCHMARK_LIBS)
+tests_planner_benchmark_SOURCES =
