@@ -1,0 +1,41 @@
+// What the plugin records on a job, in its SystemComment: all that Slurm's own record lacks. It is how a
+// restarted controller and scohort learn these facts, and people read it too:
+//
+//   cohort/1 flavors=a100 priority=5 topology=required:rack queued=1735000000 preempted=1 by=412 for=vision
+//   ...
+//
+// The note ends the comment; text that others put before it is kept.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/decisions.hpp"
+
+namespace cohort {
+
+struct JobNote {
+  // Of a running job: resource to flavor, or "*" to the flavor of all its resources.
+  std::map<std::string, std::string> flavors;
+  std::int64_t priority = 0;                // The QOS's priority, before --nice.
+  std::optional<TopologyRequest> topology;  // Absent for the default. Segments are in nodes.
+  bool neverBorrows = false;
+
+  int preemptions = 0;
+  Time firstSubmitTime = 0;  // Set once the job has been preempted, since Slurm then resets its submit time.
+  // The last preemption. `preemptedBy` is 0 if the queue was drained.
+  JobId preemptedBy = 0;
+  std::string preemptedFor;  // The preemptor's partition.
+  std::string preemptionCause;
+  Time preemptionTime = 0;
+
+  bool operator==(const JobNote&) const = default;
+};
+
+JobNote readNote(std::string_view comment);
+// The comment with its note added or replaced.
+std::string withNote(std::string_view comment, const JobNote& note);
+
+}  // namespace cohort

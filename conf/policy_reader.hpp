@@ -1,0 +1,25 @@
+// Reads and validates the policy: Kueue's manifests and our Settings.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/policy.hpp"
+#include "topology/input.hpp"
+
+namespace cohort {
+
+// A file with all that lies in cohort.d/*.yaml beside it if it is named cohort.yaml; or a folder's
+// cohort.yaml and cohort.d/*.yaml; or, in a folder without those, its *.yaml. Throws InputError.
+std::vector<InputFile> readPolicyFiles(const std::filesystem::path& fileOrFolder);
+
+struct LoadedPolicy {
+  Policy policy;
+  std::vector<std::string> warnings;  // Each begins with "FILE:LINE: ".
+};
+
+// Throws InputError.
+LoadedPolicy parsePolicy(const std::vector<InputFile>& files);
+
+}  // namespace cohort

@@ -1,0 +1,64 @@
+// The planner: it is told of jobs and nodes as they change, and decides what starts where, and at whose
+// cost. It reads no clock or file. It is not thread-safe, and even its queries try things out in place.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/decisions.hpp"
+#include "core/levels.hpp"
+
+namespace cohort {
+
+class Planner {
+ public:
+  Planner(Policy policy, const Fabric& fabric, const State& state);
+  Planner(const Planner&) = delete;
+  Planner& operator=(const Planner&) = delete;
+  ~Planner();
+
+  // Adds a job, pending or running, in place of any with its id.
+  void put(const Job& job);
+  // Forgets a job, if it is known.
+  void erase(JobId job);
+  void setDrained(NodeId node, bool drained);
+
+  // Decides, and takes its decisions as carried out: started jobs run from `now`, and victims are
+  // forgotten until they are put again. With `mostStarts` reached, the next call goes on from there.
+  Plan plan(Time now, std::size_t mostStarts = SIZE_MAX);
+  // The earliest time at which plan() may decide more although nothing else has changed.
+  Time nextDeadline() const;
+
+  // Why a pending job does not start. Meant for a planner at rest, after plan().
+  Wait explain(JobId job);
+  std::optional<Forecast> forecast(JobId job);
+  // The same for a job that has not been put.
+  std::optional<Forecast> forecast(const Job& job);
+  // The waiting jobs for which quota and nodes are held.
+  std::vector<Forecast> holds() const;
+  // The earliest time from which a node is held for a waiting job, or kNever.
+  Time heldFrom(NodeId node) const;
+
+  // The pending jobs of a queue, first to last.
+  std::vector<JobId> pending(std::string_view queue) const;
+  // Whether a running job's queue is over its quota in something that the job holds.
+  bool borrows(JobId job) const;
+  // A running job's flavor for each resource that counts.
+  std::map<std::string, std::string> flavors(JobId job) const;
+  // Every queue and cohort, parents before their children.
+  std::vector<MemberReport> report() const;
+  // How often a job has been tried so far: the measure of the planner's effort.
+  std::int64_t attempts() const;
+
+  const Policy& policy() const;
+  const std::vector<Node>& nodes() const;
+  const Tree& tree() const;
+  const Levels& levels() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace cohort
