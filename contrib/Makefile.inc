@@ -1,1 +1,21 @@
 ## Scripts, packaging and shell completion.
+
+EXTRA_DIST += contrib/apt.sh
+EXTRA_DIST += contrib/build.sh
+EXTRA_DIST += contrib/debian13.sh
+EXTRA_DIST += contrib/lint.sh
+EXTRA_DIST += contrib/test.sh
+EXTRA_DIST += contrib/cluster/__init__.py
+EXTRA_DIST += contrib/cluster/accounting.py
+EXTRA_DIST += contrib/cluster/client.py
+EXTRA_DIST += contrib/cluster/cluster.py
+EXTRA_DIST += contrib/cluster/config.py
+EXTRA_DIST += contrib/cluster/host.py
+EXTRA_DIST += contrib/cluster/keeper.py
+EXTRA_DIST += contrib/cluster/processes.py
+EXTRA_DIST += contrib/cluster/spec.py
+EXTRA_DIST += pyproject.toml
+
+## `make core/planner.tidy` runs clang-tidy on core/planner.cpp, with the flags of the build.
+%.tidy: %.cpp $(BUILT_SOURCES)
+	$(AM_V_GEN)clang-tidy --quiet $< -- -I. $(UNIT_CPPFLAGS) $(CPPFLAGS) -std=c++20 -fno-caret-diagnostics
