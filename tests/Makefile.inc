@@ -31,3 +31,4 @@ endif
 tests_planner_benchmark_CPPFLAGS = $(AM_CPPFLAGS) $(BENCHMARK_CFLAGS)
 tests_planner_benchmark_LDADD = cli/libcli.la $(PLANNER_LIBS) $(SLURM_LIBS) $(BENCHMARK_LIBS)
 tests_planner_benchmark_SOURCES =
+EXTRA_DIST += tests/launcher/test_launcher.py
