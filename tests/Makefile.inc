@@ -32,3 +32,6 @@ tests_planner_benchmark_CPPFLAGS = $(AM_CPPFLAGS) $(BENCHMARK_CFLAGS)
 tests_planner_benchmark_LDADD = cli/libcli.la $(PLANNER_LIBS) $(SLURM_LIBS) $(BENCHMARK_LIBS)
 tests_planner_benchmark_SOURCES =
 EXTRA_DIST += tests/launcher/test_launcher.py
+tests_topology_test_SOURCES += tests/unit/topology/fabric_reader_test.cpp
+tests_topology_test_SOURCES += tests/unit/topology/hostlist_test.cpp
+tests_topology_test_SOURCES += tests/unit/topology/scratch.hpp
