@@ -6,6 +6,7 @@
 #   SLURM_SOURCE  source tree of the Slurm that is first in PATH, if that is not Debian's own
 #   SLURM_BUILD   where that tree was configured (default: SLURM_SOURCE)
 #   BUILD_DIR     where to build (default: build)
+#   TARGET        what to make (default: all)
 set -euo pipefail
 top=$(realpath "$(dirname "$0")/..")
 build=$(realpath -m "${BUILD_DIR:-$top/build}")
@@ -58,4 +59,4 @@ if (($#)) || [[ ! -f Makefile || $(./config.status --config) != *"${slurm[0]}"* 
   echo "Configuring in $build"
   logged configure.out "$(realpath --relative-to=. "$top")/configure" "${slurm[@]}" CXXFLAGS="${CXXFLAGS--O2}" "$@"
 fi
-make --silent -j"$(nproc)"
+make --silent -j"$(nproc)" "${TARGET:-all}"

@@ -17,7 +17,7 @@ each() {
 }
 
 each '\.(cpp|hpp|h)$' clang-format --dry-run --Werror
-each '\.(sh|bash)$|^\.ci\/run$' shellcheck --external-sources --source-path=.
+each '\.(sh|bash)$|^\.ci\/' shellcheck --external-sources --source-path=.
 each '\.py$' /usr/bin/python3 -m flake8
 each '^contrib\/.*\.py$' /usr/bin/python3 -m mypy --no-error-summary
 files=${files//.cpp/.tidy}

@@ -21,7 +21,9 @@ live() {
 }
 
 case ${1:-} in
-  "") contrib/build.sh && unit && live ;;
-  unit | live) contrib/build.sh && "$@" ;;
-  *) sed -n '2,/^set/s/^# \?//p' contrib/test.sh && [[ $1 == -h || $1 == --help ]] ;;
+  "" | unit | live) contrib/build.sh ;;
+  -h | --help) exec sed -n '2,/^set/s/^# \?//p' contrib/test.sh ;;
+  *) echo "Unknown kind of test: $1. There are unit and live." >&2 && exit 2 ;;
 esac
+[[ ${1:-} == live ]] || unit
+[[ ${1:-} == unit ]] || live "${@:2}"
