@@ -17,6 +17,9 @@ EXTRA_DIST += contrib/cluster/spec.py
 EXTRA_DIST += contrib/build-deb.sh
 EXTRA_DIST += contrib/debian
 EXTRA_DIST += contrib/slurm-cohort.spec
+EXTRA_DIST += contrib/demo.py
+EXTRA_DIST += contrib/demo.sh
+EXTRA_DIST += contrib/demo.yaml
 EXTRA_DIST += pyproject.toml
 
 ## `make core/planner.tidy` runs clang-tidy on core/planner.cpp, with the flags of the build.

@@ -14,7 +14,7 @@ unit() {
 }
 
 live() {
-  install_missing python3-pytest python3-pytest-xdist mariadb-server-core hwloc-nox
+  install_missing python3-pytest python3-pytest-xdist mariadb-server-core mariadb-client-core hwloc-nox
   [[ ${SLURM_SOURCE:-} ]] || install_missing slurmdbd
   local jobs=$((3 * $(nproc)))
   /usr/bin/python3 -m pytest --quiet -n "${TEST_JOBS:-$((jobs < 16 ? jobs : 16))}" "$@"

@@ -35,3 +35,5 @@ EXTRA_DIST += tests/launcher/test_launcher.py
 tests_topology_test_SOURCES += tests/unit/topology/fabric_reader_test.cpp
 tests_topology_test_SOURCES += tests/unit/topology/hostlist_test.cpp
 tests_topology_test_SOURCES += tests/unit/topology/scratch.hpp
+EXTRA_DIST += tests/install/test_configure.py
+EXTRA_DIST += tests/install/test_plugins.py
