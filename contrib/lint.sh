@@ -9,6 +9,7 @@ case ${1:-} in -h | --help) exec sed -n '2,/^set/s/^# \?//p' contrib/lint.sh ;; 
 
 install_missing git clang-format clang-tidy shellcheck flake8 mypy
 files=$(git ls-files --cached --others --exclude-standard -- "$@")
+build=${BUILD_DIR:-build}
 status=0
 
 # each PATTERN COMMAND...: runs the command on the files that match.
@@ -16,10 +17,23 @@ each() {
   sed -En "/$1/p" <<<"$files" | xargs -r "${@:2}" || status=1
 }
 
+# A build in the checkout does not notice a file that the tarball, and so the packages, would lack.
+check_distributed() {
+  local file
+  make -C "$build" --silent distdir distdir=lint-dist || status=1
+  for file in $files; do
+    [[ $file == .* || -e $build/lint-dist/$file ]] && continue
+    echo "$file: not listed in any Makefile.inc"
+    status=1
+  done
+  rm -rf "$build/lint-dist"
+}
+
+check_distributed
 each '\.(cpp|hpp|h)$' clang-format --dry-run --Werror
 each '\.(sh|bash)$|^\.ci\/' shellcheck --external-sources --source-path=.
 each '\.py$' /usr/bin/python3 -m flake8
 each '^contrib\/.*\.py$' /usr/bin/python3 -m mypy --no-error-summary
 files=${files//.cpp/.tidy}
-each '\.tidy$' make -C "${BUILD_DIR:-build}" --silent --keep-going -j"$(nproc)"
+each '\.tidy$' make -C "$build" --silent --keep-going -j"$(nproc)"
 exit $status
