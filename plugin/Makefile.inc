@@ -36,3 +36,7 @@ install-data-hook:
 
 uninstall-hook:
 	rm -f $(patsubst plugin/%.la,'$(DESTDIR)$(plugindir)/%.so',$(plugin_LTLIBRARIES))
+plugin_spank_cohort_la_SOURCES += plugin/spank.cpp
+plugin_spank_cohort_la_SOURCES += conf/job_options.cpp
+## Flags of its own give it its own object of conf/job_options.cpp.
+plugin_spank_cohort_la_CPPFLAGS = $(AM_CPPFLAGS)

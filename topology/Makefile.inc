@@ -13,3 +13,5 @@ topology_libtopology_la_SOURCES += topology/hostlist.hpp
 topology_libtopology_la_SOURCES += topology/topology_yaml.cpp
 topology_libtopology_la_SOURCES += topology/input.cpp
 topology_libtopology_la_SOURCES += topology/input.hpp
+topology_libtopology_la_SOURCES += topology/machine.cpp
+topology_libtopology_la_SOURCES += topology/machine.hpp
