@@ -26,7 +26,7 @@ struct DomainRange {
 class Tree {
  public:
   // Keeps `switchLevels` levels above the nodes, or as many as the fabric has if that is negative.
-  // A node or switch with several parents belongs to the one that the fabric lists first.
+  // A node or switch with several parents belongs to the lowest, and among those to the widest.
   Tree(std::span<const std::string> nodeNames, const Fabric& fabric, int switchLevels = -1);
 
   int top() const { return islands() - 1; }

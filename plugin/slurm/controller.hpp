@@ -1,0 +1,89 @@
+// slurmctld as the engine sees it: the cluster, its configuration and its locks, in plain types. The files
+// of this folder are the only ones that include Slurm's internal headers or know its release.
+//
+// Unless a function says otherwise, its caller holds Locks or runs inside a hook.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/state.hpp"
+
+namespace cohort::slurm {
+
+// Jobs and nodes for writing; configuration, partitions and federation for reading.
+class Locks {
+ public:
+  Locks();
+  Locks(const Locks&) = delete;
+  Locks& operator=(const Locks&) = delete;
+  ~Locks();
+};
+
+// These need no locks. The text is never taken as a format.
+void logError(const std::string& text);
+void logInfo(const std::string& text);
+void logDetail(const std::string& text);  // Under DebugFlags=SelectType.
+bool logsDetail();
+
+struct Configuration {
+  std::string confFolder;  // Where slurm.conf is.
+  std::string stateFolder;
+  std::string topologyPlugin;
+  std::string selectType;
+  std::string priorityType;
+  std::string preemptType;
+  bool memoryIsConsumable = false;
+  // A reconfiguration or a backup controller, as opposed to a start by an administrator.
+  bool warmStart = false;
+};
+Configuration configuration();
+
+// Whether state is recovered and this controller is in charge and not shutting down. Needs no locks.
+bool inCharge();
+
+// Slurm's own times of last change, in whole seconds. Needs no locks.
+struct Changes {
+  Time jobs = 0;
+  Time nodes = 0;
+  Time partitions = 0;
+  Time reservations = 0;
+  Time configuration = 0;
+};
+Changes lastChanges();
+
+struct NodeInfo {
+  // What jobs can be given: without specialized cores and memory, and with typed GRES under both names.
+  // `features` are those that a job may ask for. A gap in Slurm's table is a drained node without a name.
+  Node node;
+  int sockets = 0;
+  int cores = 0;  // In all.
+};
+// Indexed as Slurm's node table is, so a NodeId is Slurm's index.
+std::vector<NodeInfo> nodes();
+// A hash of all that nodes() returns, except `drained`. Cheap: it allocates nothing.
+std::uint64_t nodesFingerprint();
+// Nodes that can take no new job: down, drained, failing, not responding, future. A node that is powered
+// down or powering up can, and so can one that is completing a job.
+NodeSet drainedNodes();
+
+struct Partition {
+  std::string name;
+  std::string qos;
+  NodeSet nodes;
+  bool up = true;  // Starts jobs.
+  int priorityTier = 0;
+  bool oversubscribes = false;
+  std::string preemptMode;  // The one in force for its jobs, as slurm.conf spells it.
+  std::string qosGrpTres;
+};
+std::vector<Partition> partitions();
+
+// Runs Slurm's main scheduler now. The caller holds no locks.
+void schedule();
+// Makes backfill look at the queue soon, and squeue see changed jobs.
+void noteJobsChanged();
+
+}  // namespace cohort::slurm

@@ -1,0 +1,97 @@
+// A job in slurmctld. A JobRecord is valid only until the locks are dropped: keep its id instead.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "conf/request.hpp"
+
+namespace cohort::slurm {
+
+enum class Phase {
+  Blocked,    // Pending, but Slurm would not start it: held, dependent, before its begin time, throttled,
+              // still completing after a requeue, or short of licences, a reservation or a limit.
+  Eligible,   // Pending, and only resources or priority keep it waiting.
+  Running,    // Also while its nodes boot.
+  Suspended,  // Keeps its memory and devices, and is counted whole.
+  Finished,   // Also while it is completing.
+};
+
+// The cores and GPUs of one node, by Slurm's indices.
+struct Slots {
+  NodeId node = 0;
+  std::vector<int> cores;
+  std::vector<int> gpus;
+};
+
+class JobRecord {
+ public:
+  explicit JobRecord(void* record) : record_(record) {}
+  void* raw() const { return record_; }
+
+  // Cheap, since they are called for every job in every cycle.
+  JobId id() const;
+  Phase phase(Time now) const;
+  // Changes when anything below does that describes the request, the allocation, the partitions, the QOS's
+  // priority or the times. It ignores Slurm's priority, the reason, the comment and a pending job's start
+  // time.
+  std::uint64_t fingerprint() const;
+  std::uint32_t priority() const;
+  bool priorityIsFixed() const;  // An administrator has set it.
+
+  std::string name() const;                     // As squeue shows it: 12, 12_3 or 12+1.
+  std::vector<std::string> partitions() const;  // Of a running job, the one that it runs in.
+  JobId leader() const;                         // 0 unless heterogeneous.
+  int parts() const;                            // Of the whole heterogeneous job; otherwise 1.
+  Count arrayTasksLeft() const;                 // For an array's pending remainder; otherwise 0.
+  std::int64_t qosPriority() const;
+  std::int64_t nice() const;
+  Time submitTime() const;
+  Time startTime() const;
+  Time timeLimit() const;  // Seconds or kNever; the partition's if it has none. Running: end minus start.
+  Time protectedUntil() const;  // PreemptExemptTime.
+  int restarts() const;
+  bool requeueable() const;
+  Request request() const;
+  std::string constraint() const;
+  std::string prefer() const;
+  std::span<const char* const> spankEnvironment() const;
+  // --switches=1: the time until which it insists on one leaf switch.
+  std::optional<Time> oneSwitchUntil() const;
+  Count segmentNodes() const;  // Slurm's own --segment, or 0.
+  // Its partitions' nodes that reservations and --exclude leave it if it starts now. Not cheap.
+  NodeSet allowedNodes(Time now) const;
+  std::vector<NodeId> requiredNodes() const;
+
+  // What it was allocated, with the resources spelled out. Also valid right after Selection::tryOn().
+  std::vector<Holding> holdings() const;
+  Slots slotsOn(NodeId node) const;
+
+  std::string_view systemComment() const;
+  void setSystemComment(const std::string& text) const;
+  // Both do nothing to a held job, and return whether they changed anything.
+  bool setPriority(std::uint32_t priority) const;  // For each of its partitions.
+  bool setReason(const std::string& text) const;   // Empty text takes back a reason of ours.
+  void setExpectedStart(Time time) const;
+
+  // Makes an array's pending remainder a task of its own, with a new id, unless the throttle forbids it.
+  // The remainder keeps the old id, in a new record. Returns the task.
+  std::optional<JobRecord> splitOffTask() const;
+
+  // Preempts it by its PreemptMode and GraceTime, with all its parts, and returns when its grace time
+  // ends: call again then. With PreemptMode OFF, SUSPEND or GANG it is requeued. Returns 0 once it has
+  // been stopped. The caller holds Locks, and is in no hook and no forEachJob.
+  Time preempt() const;
+
+ private:
+  void* record_;
+};
+
+std::optional<JobRecord> findJob(JobId id);
+void forEachJob(const std::function<void(JobRecord)>& visit);
+
+}  // namespace cohort::slurm
