@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,9 +15,13 @@ namespace cohort {
 // cohort.yaml and cohort.d/*.yaml; or, in a folder without those, its *.yaml. Throws InputError.
 std::vector<InputFile> readPolicyFiles(const std::filesystem::path& fileOrFolder);
 
+// "FILE:LINE" of each manifest, by "ClusterQueue/vision", "Settings/" and so on.
+using Origins = std::map<std::string, std::string>;
+
 struct LoadedPolicy {
   Policy policy;
   std::vector<std::string> warnings;  // Each begins with "FILE:LINE: ".
+  Origins origins;
 };
 
 // Throws InputError.

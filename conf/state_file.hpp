@@ -1,0 +1,30 @@
+// The cluster's state as JSON: what `scohort dump` writes, and `plan` and `simulate` read.
+// docs/policy.md describes the format.
+#pragma once
+
+#include <filesystem>
+#include <iosfwd>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/state.hpp"
+#include "topology/input.hpp"
+
+namespace cohort {
+
+struct LoadedState {
+  State state;
+  std::map<std::string, std::string> qosOfPartition;  // For adoptCohorts.
+  std::vector<std::string> warnings;                  // Each begins with "FILE:LINE: ".
+};
+
+// Both throw InputError.
+LoadedState parseState(const InputFile& file);
+LoadedState readState(const std::filesystem::path& path);
+
+// One line for each node and job. Optional fields that have their default value are left out.
+void writeState(std::ostream& out, const State& state,
+                const std::map<std::string, std::string>& qosOfPartition);
+
+}  // namespace cohort

@@ -1,0 +1,216 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "conf/state_fields.hpp"
+#include "conf/state_file.hpp"
+#include "conf/text.hpp"
+
+namespace cohort {
+namespace {
+
+constexpr std::size_t kMostBytes = std::size_t{1} << 30;
+
+constexpr auto kIsRunning = std::to_array<Word<bool>>({{"pending", false}, {"running", true}});
+constexpr auto kIsDrained = std::to_array<Word<bool>>({{"up", false},
+                                                       {"idle", false},
+                                                       {"mixed", false},
+                                                       {"allocated", false},
+                                                       {"drain", true},
+                                                       {"down", true}});
+
+template <typename Number>
+void read(const Value& value, Number& number, Bounds bounds) {
+  number = static_cast<Number>(value.integer(bounds.least, bounds.most));
+}
+
+void read(const Value& value, bool& flag) { flag = value.boolean(); }
+
+void read(const Value& value, std::string& text) { text = value.text(); }
+
+void read(const Value& value, std::vector<std::string>& texts) {
+  for (const Value& item : value.list()) texts.push_back(item.text());
+}
+
+void read(const Value& value, std::map<std::string, std::string>& texts) {
+  for (const Value& field : value.map()) texts[field.key] = field.text();
+}
+
+void read(const Value& value, Resources& resources) {
+  for (const Value& field : value.map()) resources[field.key] = field.integer(0, kMostAmount);
+}
+
+const Value& needMap(const Value& value, std::string_view what) {
+  if (value.kind != Value::Kind::Map) value.fail(fmt::format("{} must be a JSON object", what));
+  return value;
+}
+
+class StateReader {
+ public:
+  LoadedState parse(const InputFile& file) {
+    // Jobs refer to nodes, so if they come first they have to wait for a second pass.
+    bool jobsCameFirst = false;
+    const Value root = parseJson(file, [&](std::string_view list, const Value& item) {
+      if (list == "nodes") addNode(item);
+      if (list != "jobs") return;
+      jobsCameFirst = jobsCameFirst || loaded_.state.nodes.empty();
+      if (!jobsCameFirst) addJob(item);
+    });
+    readTop(root);
+    if (jobsCameFirst) {
+      parseJson(file, [&](std::string_view list, const Value& item) {
+        if (list == "jobs") addJob(item);
+      });
+    }
+    loaded_.warnings = warnings_.lines();
+    return std::move(loaded_);
+  }
+
+ private:
+  void readTop(const Value& root) {
+    Fields fields(needMap(root, "the state"));
+    fields.need("nodes").list();
+    fields.orEmpty("jobs").list();
+    for (const char* name : {"nodes", "jobs"}) {
+      if (std::ranges::count(root.children, name, &Value::key) > 1)
+        root.fail(quoted(name) + " appears twice");
+    }
+    if (const Value* now = fields.find("now")) loaded_.state.now = now->integer(0, kLatestTime);
+    if (const Value* skip = fields.find("skipImpossibleJobs"))
+      loaded_.state.skipImpossibleJobs = skip->boolean();
+    read(fields.orEmpty("partitionQos"), loaded_.qosOfPartition);
+    fields.finish(warnings_);
+  }
+
+  void addNode(const Value& value) {
+    Fields fields(needMap(value, "a node"));
+    Node& node = loaded_.state.nodes.emplace_back();
+    node.name = fields.need("name").text();
+    if (node.name.empty()) value.fail("a node's name must not be empty");
+    if (!nodeIds_.try_emplace(node.name, nodeIds_.size()).second) {
+      value.fail(fmt::format("the node {} appears twice", quoted(node.name)));
+    }
+    read(fields.orEmpty("features"), node.features);
+    read(fields.need("resources"), node.resources);
+    fields.choose("state", kIsDrained, node.drained);
+    if (const Value* threads = fields.find("cpusPerCore")) node.cpusPerCore = threads->integer(1, UINT16_MAX);
+    node.cells = readCells(fields.orEmpty("cells"));
+    fields.finish(warnings_);
+  }
+
+  std::vector<Cell> readCells(const Value& list) {
+    std::vector<Cell> cells;
+    for (const Value& value : list.list()) {
+      Fields fields(value);
+      Cell& cell = cells.emplace_back();
+      if (const Value* socket = fields.find("socket")) read(*socket, cell.socket, {0, UINT16_MAX});
+      if (const Value* cpus = fields.find("cpus")) read(*cpus, cell.cpus, {0, kMostTasks});
+      if (const Value* gpus = fields.find("gpus")) read(*gpus, cell.gpus, {0, kMostTasks});
+      fields.finish(warnings_);
+    }
+    return cells;
+  }
+
+  void addJob(const Value& value) {
+    Fields fields(needMap(value, "a job"));
+    Job& job = loaded_.state.jobs.emplace_back();
+    job.id = fields.need("id").integer(0, INT64_MAX);
+    if (!jobIds_.insert(job.id).second) value.fail(fmt::format("job {} appears twice", job.id));
+    job.partition = fields.need("partition").text();
+    job.running = fields.need("state").oneOf(kIsRunning);
+    visitPlainFields(job, job,
+                     [&](std::string_view name, auto& field, const auto& /*other*/, auto... bounds) {
+                       if (const Value* given = fields.find(name)) read(*given, field, bounds...);
+                     });
+    if (const Value* topology = fields.find("topology")) job.topology = readTopology(*topology);
+    if (const Value* allowed = fields.find("allowedNodes")) job.allowedNodes = readNodeSet(*allowed);
+    if (const Value* required = fields.find("requiredNodes")) job.requiredNodes = readNodeIds(*required);
+    job.holdings = readHoldings(fields);
+    if (!job.running && !job.holdings.empty())
+      value.fail(fmt::format("job {} is pending, but has nodes", job.id));
+    fields.finish(warnings_);
+  }
+
+  TopologyRequest readTopology(const Value& value) {
+    Fields fields(value);
+    TopologyRequest request;
+    fields.choose("mode", kModes, request.mode);
+    const Value* level = request.mode == Mode::Unconstrained ? fields.find("level") : &fields.need("level");
+    if (level != nullptr) request.level = level->text();
+    if (const Value* given = fields.find("segment")) {
+      Fields segment(*given);
+      request.segmentSize = segment.need("size").integer(1, kMostTasks);
+      if (const Value* segmentLevel = segment.find("level")) request.segmentLevel = segmentLevel->text();
+      segment.finish(warnings_);
+    }
+    fields.finish(warnings_);
+    return request;
+  }
+
+  std::vector<Holding> readHoldings(Fields& job) {
+    std::map<NodeId, Holding> byNode;
+    for (const Value& node : job.orEmpty("nodes").map()) {
+      const NodeId id = idOf(node.key, node);
+      if (!byNode.try_emplace(id, Holding{id, node.integer(0, kMostTasks)}).second) {
+        node.fail(fmt::format("the node {} appears twice", quoted(node.key)));
+      }
+    }
+    const auto holdingOn = [&](const Value& node) -> Holding& {
+      const auto found = byNode.find(idOf(node.key, node));
+      if (found == byNode.end()) node.fail(fmt::format("{} is not among the job's nodes", quoted(node.key)));
+      return found->second;
+    };
+    for (const Value& node : job.orEmpty("held").map()) read(node, holdingOn(node).resources);
+    for (const Value& node : job.orEmpty("heldCells").map()) {
+      Holding& holding = holdingOn(node);
+      holding.cells = readCells(node);
+      if (holding.cells.size() != loaded_.state.nodes[holding.node].cells.size()) {
+        node.fail(fmt::format("'heldCells' must have an entry for each cell of {}", quoted(node.key)));
+      }
+    }
+    std::vector<Holding> holdings;
+    holdings.reserve(byNode.size());
+    for (auto& entry : byNode) holdings.push_back(std::move(entry.second));
+    return holdings;
+  }
+
+  // Jobs with the same list share one set, as they do in a live cluster.
+  std::shared_ptr<const NodeSet> readNodeSet(const Value& value) {
+    std::shared_ptr<NodeSet>& set = nodeSets_[value.text()];
+    if (!set) {
+      set = std::make_shared<NodeSet>(nodeIds_.size());
+      for (const NodeId node : readNodeIds(value)) (*set)[node] = true;
+    }
+    return set;
+  }
+
+  std::vector<NodeId> readNodeIds(const Value& value) const {
+    std::vector<NodeId> ids;
+    for (const std::string& name : value.hosts()) ids.push_back(idOf(name, value));
+    std::ranges::sort(ids);
+    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+    return ids;
+  }
+
+  NodeId idOf(const std::string& name, const Value& at) const {
+    const auto found = nodeIds_.find(name);
+    if (found == nodeIds_.end()) at.fail(fmt::format("there is no node named {}", quoted(name)));
+    return found->second;
+  }
+
+  LoadedState loaded_;
+  Warnings warnings_;
+  std::unordered_map<std::string, NodeId> nodeIds_;
+  std::unordered_set<JobId> jobIds_;
+  std::unordered_map<std::string, std::shared_ptr<NodeSet>> nodeSets_;
+};
+
+}  // namespace
+
+LoadedState parseState(const InputFile& file) { return StateReader().parse(file); }
+
+LoadedState readState(const std::filesystem::path& path) { return parseState(readInput(path, kMostBytes)); }
+
+}  // namespace cohort

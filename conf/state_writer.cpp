@@ -1,0 +1,107 @@
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "conf/state_fields.hpp"
+#include "conf/state_file.hpp"
+#include "topology/hostlist.hpp"
+
+namespace cohort {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string textOf(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+Json describe(const std::vector<Cell>& cells) {
+  Json list = Json::array();
+  for (const Cell& cell : cells)
+    list.push_back({{"socket", cell.socket}, {"cpus", cell.cpus}, {"gpus", cell.gpus}});
+  return list;
+}
+
+Json describe(const Node& node) {
+  Json json{{"name", node.name}, {"features", node.features}, {"resources", node.resources}};
+  if (node.drained) json["state"] = "drain";
+  if (node.cpusPerCore != 1) json["cpusPerCore"] = node.cpusPerCore;
+  if (!node.cells.empty()) json["cells"] = describe(node.cells);
+  return json;
+}
+
+Json describe(const TopologyRequest& request) {
+  Json json{{"mode", std::ranges::find(kModes, request.mode, &Word<Mode>::value)->name}};
+  if (request.mode != Mode::Unconstrained || !request.level.empty()) json["level"] = request.level;
+  if (request.segmentSize > 0)
+    json["segment"] = {{"size", request.segmentSize}, {"level", request.segmentLevel}};
+  return json;
+}
+
+class JobWriter {
+ public:
+  explicit JobWriter(const std::vector<Node>& nodes) : nodes_(nodes) {}
+
+  Json operator()(const Job& job) {
+    Json json{{"id", job.id}, {"partition", job.partition}, {"state", job.running ? "running" : "pending"}};
+    visitPlainFields(job, Job{},
+                     [&](std::string_view name, const auto& field, const auto& usual, auto... /*bounds*/) {
+                       const bool always =
+                           name == "priority" || name == "submitTime" || name == "tasks" || name == "perTask";
+                       if (always || field != usual) json[std::string(name)] = field;
+                     });
+    if (job.topology != TopologyRequest{}) json["topology"] = describe(job.topology);
+    if (job.allowedNodes) json["allowedNodes"] = hostlistOf(*job.allowedNodes);
+    if (!job.requiredNodes.empty()) json["requiredNodes"] = hostlistOf(job.requiredNodes);
+    for (const Holding& holding : job.holdings) {
+      const std::string& node = nodes_[holding.node].name;
+      json["nodes"][node] = holding.tasks;
+      if (!holding.resources.empty()) json["held"][node] = holding.resources;
+      if (!holding.cells.empty()) json["heldCells"][node] = describe(holding.cells);
+    }
+    return json;
+  }
+
+ private:
+  std::string hostlistOf(const std::vector<NodeId>& ids) const {
+    std::vector<std::string> names;
+    names.reserve(ids.size());
+    for (const NodeId id : ids) names.push_back(nodes_[id].name);
+    return compressHostlist(names);
+  }
+
+  const std::string& hostlistOf(const NodeSet& set) {
+    const auto [entry, isNew] = hostlists_.try_emplace(&set);
+    if (isNew) {
+      std::vector<NodeId> ids;
+      for (NodeId id = 0; id < std::ssize(set); ++id) {
+        if (set[id]) ids.push_back(id);
+      }
+      entry->second = hostlistOf(ids);
+    }
+    return entry->second;
+  }
+
+  const std::vector<Node>& nodes_;
+  std::map<const NodeSet*, std::string> hostlists_;
+};
+
+template <typename Item, typename Describe>
+void writeList(std::ostream& out, std::string_view name, const std::vector<Item>& items,
+               Describe describeItem) {
+  out << ",\n \"" << name << "\": [";
+  for (const Item& item : items)
+    out << (&item == items.data() ? "\n  " : ",\n  ") << textOf(describeItem(item));
+  out << "]";
+}
+
+}  // namespace
+
+void writeState(std::ostream& out, const State& state,
+                const std::map<std::string, std::string>& qosOfPartition) {
+  out << "{\"now\": " << state.now;
+  if (state.skipImpossibleJobs) out << ",\n \"skipImpossibleJobs\": true";
+  if (!qosOfPartition.empty()) out << ",\n \"partitionQos\": " << textOf(qosOfPartition);
+  writeList(out, "nodes", state.nodes, [](const Node& node) { return describe(node); });
+  writeList(out, "jobs", state.jobs, JobWriter(state.nodes));
+  out << "}\n";
+}
+
+}  // namespace cohort
