@@ -1,3 +1,11 @@
-#include <cstdio>
+#include <array>
 
-int main() { std::puts("scohort " COHORT_VERSION); }
+#include "cli/command.hpp"
+
+int main(int argc, char** argv) {
+  using namespace cohort;  // NOLINT(google-build-using-namespace)
+  constexpr auto kCommands = std::to_array<Command>({
+      {"plan", "Show what a policy would start and preempt", declarePlan},
+  });
+  return dispatch(kCommands, {argv + 1, argv + argc});
+}

@@ -1,0 +1,24 @@
+// What the --json answers share. docs/scohort.1 describes them.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "core/planner.hpp"
+
+namespace cohort {
+
+using Json = nlohmann::json;
+
+// A number, or "inf".
+Json shareJson(double share);
+// An object with "shares" and "available".
+Json sharesAndAvailable(const std::vector<MemberReport>& members);
+// An object with "reason" and "message".
+Json waitJson(const Wait& wait);
+// An object with "job", "time" and "nodes".
+Json forecastJson(const Forecast& forecast, const std::vector<Node>& nodes);
+
+// Adds "meta", "errors" and "warnings", as Slurm's commands do, and prints the answer.
+void printJson(Json answer);
+
+}  // namespace cohort
