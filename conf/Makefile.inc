@@ -24,3 +24,7 @@ conf_libconf_la_SOURCES += conf/text.cpp
 conf_libconf_la_SOURCES += conf/text.hpp
 conf_libconf_la_SOURCES += conf/yaml.cpp
 conf_libconf_la_SOURCES += conf/policy_reader.hpp
+conf_libconf_la_SOURCES += conf/audit.cpp
+conf_libconf_la_SOURCES += conf/audit.hpp
+conf_libconf_la_SOURCES += conf/metrics.cpp
+conf_libconf_la_SOURCES += conf/metrics.hpp

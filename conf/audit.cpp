@@ -1,0 +1,283 @@
+#include "conf/audit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "conf/text.hpp"
+
+namespace cohort {
+namespace {
+
+constexpr std::size_t kMostOfOneKind = 10;
+
+using Pair = std::pair<std::string_view, std::string_view>;  // Flavor and resource.
+
+template <typename Visit>
+void forEachQuota(const Member& member, Visit visit) {
+  for (const ResourceGroup& group : member.resourceGroups) {
+    for (const FlavorQuotas& flavor : group.flavors) {
+      for (const Quota& quota : flavor.quotas) visit(flavor.flavor, quota);
+    }
+  }
+}
+
+// Over all flavors. Only covered resources have an entry.
+Resources nominalOf(const Member& member) {
+  Resources sum;
+  forEachQuota(member, [&](const std::string&, const Quota& quota) { sum[quota.resource] += quota.nominal; });
+  return sum;
+}
+
+bool preempts(const ClusterQueue& queue) {
+  return queue.withinClusterQueue != Preempts::Never || queue.reclaimWithinCohort != Preempts::Never ||
+         queue.stopPolicy == StopPolicy::HoldAndDrain;
+}
+
+// One mistake may be repeated in a thousand queues, so each kind of warning is cut short.
+class Findings {
+ public:
+  explicit Findings(const Origins& origins) : origins_(origins) {}
+
+  // `manifest` is a key of the origins. One that is absent stands for the policy as a whole.
+  template <typename... Arguments>
+  void add(const std::string& manifest, fmt::format_string<Arguments...> cause, Arguments&&... arguments) {
+    Kind& kind = kinds_[fmt::string_view(cause).data()];
+    if (++kind.count > kMostOfOneKind) return;
+    kind.lastLine = lines_.size();
+    lines_.push_back(where(manifest) + ": " + fmt::format(cause, std::forward<Arguments>(arguments)...));
+  }
+
+  std::vector<std::string> lines() const {
+    std::vector<std::string> lines = lines_;
+    for (const auto& [cause, kind] : kinds_) {
+      if (kind.count > kMostOfOneKind)
+        lines[kind.lastLine] += fmt::format(" (and {} more like it)", kind.count - kMostOfOneKind);
+    }
+    return lines;
+  }
+
+ private:
+  struct Kind {
+    std::size_t count = 0;
+    std::size_t lastLine = 0;
+  };
+
+  std::string where(const std::string& manifest) const {
+    if (const auto found = origins_.find(manifest); found != origins_.end()) return found->second;
+    if (origins_.empty()) return "cohort.yaml:1";
+    const std::string& any = origins_.begin()->second;
+    return any.substr(0, any.rfind(':')) + ":1";
+  }
+
+  const Origins& origins_;
+  std::map<const char*, Kind> kinds_;
+  std::vector<std::string> lines_;
+};
+
+std::string keyOf(const ClusterQueue& queue) { return "ClusterQueue/" + queue.name; }
+
+void checkPolicy(const Policy& policy, Findings& findings) {
+  for (const ClusterQueue& queue : policy.queues) {
+    const Resources nominal = nominalOf(queue);
+    for (const std::string_view resource : {kCpu, kMemory}) {
+      if (amountOf(nominal, kGpu) > 0 && nominal.contains(resource) && amountOf(nominal, resource) == 0) {
+        findings.add(keyOf(queue),
+                     "the queue {0} has GPUs but a {1} quota of 0, so each of its jobs borrows and can be "
+                     "preempted; give it some, or take {1} out of coveredResources",
+                     quoted(queue.name), resource);
+      }
+    }
+  }
+}
+
+void checkLevels(const Settings& settings, const Levels& levels, Findings& findings) {
+  const auto check = [&](const TopologyRequest& request) {
+    if (request.mode == Mode::Unconstrained || levels.find(request.level)) return;
+    findings.add("Settings/", "defaultTopology names the level {}, but the levels are {}",
+                 quoted(request.level), printable(levels.list()));
+  };
+  check(settings.defaultTopology);
+  for (const auto& entry : settings.queueTopology) check(entry.second);
+}
+
+class SiteAudit {
+ public:
+  SiteAudit(const Policy& policy, const Site& site, Findings& findings)
+      : policy_(policy), site_(site), findings_(findings) {
+    for (const Partition& partition : site.partitions) partitions_[partition.name] = &partition;
+    for (const Member& cohort : policy.cohorts) parents_[cohort.name] = cohort.parent;
+  }
+
+  void run() {
+    checkPlugins();
+    for (const Flavor& flavor : policy_.flavors) measure(flavor);
+    checkHardware();
+    for (const ClusterQueue& queue : policy_.queues) {
+      if (const auto found = partitions_.find(queue.name); found != partitions_.end()) {
+        checkPartition(queue, *found->second);
+        checkNodes(queue, *found->second);
+      } else {
+        reportMissing(queue);
+      }
+    }
+  }
+
+ private:
+  struct Hardware {
+    std::vector<NodeId> nodes;
+    Resources resources;
+  };
+
+  void checkPlugins() {
+    const auto need = [&](std::string_view key, const std::string& actual, std::string_view wanted) {
+      if (actual != wanted)
+        findings_.add("", "the policy needs {0}={1} in slurm.conf, which has {2}", key, wanted,
+                      actual.empty() ? "none" : printable(actual));
+    };
+    need("SelectType", site_.selectType, "select/cons_tres_cohort");
+    need("PriorityType", site_.priorityType, "priority/cohort");
+    if (!policy_.settings.observeOnly && std::ranges::any_of(policy_.queues, preempts))
+      need("PreemptType", site_.preemptType, "preempt/cohort");
+  }
+
+  void measure(const Flavor& flavor) {
+    Hardware& hardware = hardware_[flavor.name];
+    for (NodeId id = 0; id < std::ssize(site_.nodes); ++id) {
+      const Node& node = site_.nodes[id];
+      if (node.name.empty() || !matches(flavor, node.features)) continue;
+      hardware.nodes.push_back(id);
+      for (const auto& [resource, amount] : node.resources) hardware.resources[resource] += amount;
+    }
+    if (!hardware.nodes.empty()) return;
+    std::vector<std::string> features;
+    for (const auto& [key, value] : flavor.nodeLabels)
+      features.push_back(quoted(value == "true" ? key : value));
+    findings_.add("ResourceFlavor/" + flavor.name, "the flavor {} has no nodes: none has the feature {}",
+                  quoted(flavor.name), fmt::to_string(fmt::join(features, " and ")));
+  }
+
+  // Quota is a promise, and all promises together have to fit the nodes.
+  void checkHardware() {
+    std::map<Pair, Amount> promised;
+    const auto promise = [&](const std::string& flavor, const Quota& quota) {
+      if (quota.nominal < kMostAmount) promised[{flavor, quota.resource}] += quota.nominal;
+    };
+    for (const Member& member : policy_.cohorts) forEachQuota(member, promise);
+    for (const Member& member : policy_.queues) forEachQuota(member, promise);
+    for (const auto& [pair, amount] : promised) {
+      const Hardware& hardware = hardware_[pair.first];
+      const Amount present = amountOf(hardware.resources, pair.second);
+      const std::string manifest = "ResourceFlavor/" + std::string(pair.first);
+      if (pair.second == kMemory && !site_.memoryIsConsumable) {
+        findings_.add(manifest,
+                      "the memory quotas of {} need CR_Core_Memory or the like in SelectTypeParameters",
+                      quoted(pair.first));
+      } else if (amount > present && !hardware.nodes.empty()) {
+        findings_.add(manifest, "the quotas of {} in the flavor {} add up to {}, but its nodes have {}",
+                      printable(pair.second), quoted(pair.first), formatAmount(pair.second, amount),
+                      formatAmount(pair.second, present));
+      }
+    }
+  }
+
+  void reportMissing(const ClusterQueue& queue) {
+    std::vector<std::string_view> names;
+    for (const Partition& partition : site_.partitions) names.emplace_back(partition.name);
+    findings_.add(keyOf(queue), "the queue {} has no partition of that name{}", quoted(queue.name),
+                  ++missing_ > kMostOfOneKind ? "" : didYouMean(queue.name, names));
+  }
+
+  void checkPartition(const ClusterQueue& queue, const Partition& partition) {
+    const std::string name = quoted(queue.name);
+    if (partition.oversubscribes) {
+      findings_.add(keyOf(queue),
+                    "the partition {} has OverSubscribe, but quota counts each CPU as one job's", name);
+    }
+    const std::string mode = lowercase(partition.preemptMode);
+    if (!policy_.settings.observeOnly && mode != "requeue" && mode != "cancel" && canBeVictim(queue)) {
+      findings_.add(keyOf(queue),
+                    "the partition {} has PreemptMode={}; only REQUEUE and CANCEL give quota back, so its "
+                    "victims are requeued",
+                    name, printable(partition.preemptMode));
+    }
+    if (queue.parent.empty()) return;
+    if (!partition.qosGrpTres.empty() && limitedQos_.insert(partition.qos).second) {
+      findings_.add(keyOf(queue),
+                    "the QOS {} of the partition {} has GrpTRES={}, which Slurm checks before victims leave; "
+                    "at that limit nothing is lent or reclaimed",
+                    quoted(partition.qos), name, printable(partition.qosGrpTres));
+    }
+    const Partition& first = *firstOfTree_.try_emplace(rootOf(queue), &partition).first->second;
+    if (first.priorityTier != partition.priorityTier) {
+      findings_.add(keyOf(queue),
+                    "the partitions {} and {} share a cohort but differ in PriorityTier ({} and {}), which "
+                    "Slurm puts before the policy's order",
+                    quoted(first.name), name, first.priorityTier, partition.priorityTier);
+    }
+  }
+
+  void checkNodes(const ClusterQueue& queue, const Partition& partition) {
+    const auto inPartition = [&](NodeId id) {
+      return id < std::ssize(partition.nodes) && partition.nodes[id];
+    };
+    for (const ResourceGroup& group : queue.resourceGroups) {
+      for (const FlavorQuotas& flavor : group.flavors) {
+        const std::vector<NodeId>& nodes = hardware_[flavor.flavor].nodes;
+        if (nodes.empty() || std::ranges::any_of(nodes, inPartition)) continue;
+        findings_.add(keyOf(queue), "the partition {} has no node of the flavor {}", quoted(queue.name),
+                      quoted(flavor.flavor));
+      }
+    }
+  }
+
+  std::string_view rootOf(const ClusterQueue& queue) const {
+    std::string_view root = queue.parent;
+    for (auto up = parents_.find(root); up != parents_.end() && !up->second.empty(); up = parents_.find(root))
+      root = up->second;
+    return root;
+  }
+
+  bool canBeVictim(const ClusterQueue& queue) const {
+    return preempts(queue) || (!queue.parent.empty() && somebodyReclaims_);
+  }
+
+  const Policy& policy_;
+  const Site& site_;
+  Findings& findings_;
+  const bool somebodyReclaims_ = std::ranges::any_of(
+      policy_.queues, [](const ClusterQueue& queue) { return queue.reclaimWithinCohort != Preempts::Never; });
+  std::map<std::string_view, const Partition*> partitions_;
+  std::map<std::string_view, std::string_view> parents_;
+  std::map<std::string_view, Hardware> hardware_;
+  std::map<std::string_view, const Partition*> firstOfTree_;
+  std::set<std::string_view> limitedQos_;
+  std::size_t missing_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::string> audit(const Policy& policy, const Origins& origins) {
+  Findings findings(origins);
+  checkPolicy(policy, findings);
+  return findings.lines();
+}
+
+std::vector<std::string> audit(const Policy& policy, const Origins& origins, const Levels& levels) {
+  Findings findings(origins);
+  checkPolicy(policy, findings);
+  checkLevels(policy.settings, levels, findings);
+  return findings.lines();
+}
+
+std::vector<std::string> audit(const Policy& policy, const Origins& origins, const Levels& levels,
+                               const Site& site) {
+  Findings findings(origins);
+  checkPolicy(policy, findings);
+  checkLevels(policy.settings, levels, findings);
+  SiteAudit(policy, site, findings).run();
+  return findings.lines();
+}
+
+}  // namespace cohort
