@@ -1,8 +1,8 @@
 // What the plugin records on a job, in its SystemComment: all that Slurm's own record lacks. It is how a
 // restarted controller and scohort learn these facts, and people read it too:
 //
-//   cohort/1 flavors=a100 priority=5 topology=required:rack queued=1735000000 preempted=1 by=412 for=vision
-//   ...
+//   cohort/1 flavors=a100 priority=5 topology=required:rack segment=2@level0 borrow=never
+//            queued=1735000000 preempted=1 at=1735000900 cause=InCohortReclamation by=412 for=vision
 //
 // The note ends the comment; text that others put before it is kept.
 #pragma once
@@ -35,7 +35,10 @@ struct JobNote {
 };
 
 JobNote readNote(std::string_view comment);
-// The comment with its note added or replaced.
+// The comment with its note added or replaced. Fields at their defaults are left out, as is an empty note.
 std::string withNote(std::string_view comment, const JobNote& note);
+
+// For JobNote::flavors: "*" if all resources have one flavor.
+std::map<std::string, std::string> abbreviateFlavors(const std::map<std::string, std::string>& flavors);
 
 }  // namespace cohort

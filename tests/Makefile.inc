@@ -41,3 +41,7 @@ tests_topology_test_SOURCES += tests/unit/topology/machine_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/job_options_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/machines_test.cpp
 EXTRA_DIST += tests/data/four-numa-nodes.xml
+tests_conf_test_SOURCES += tests/unit/conf/job_note_test.cpp
+tests_conf_test_SOURCES += tests/unit/conf/request_test.cpp
+EXTRA_DIST += tests/live/conftest.py
+EXTRA_DIST += tests/live/live.py
