@@ -16,3 +16,4 @@ cli_libcli_la_SOURCES += cli/json.hpp
 cli_libcli_la_SOURCES += cli/plan.cpp
 cli_libcli_la_SOURCES += cli/words.cpp
 cli_libcli_la_SOURCES += cli/words.hpp
+include cli/simulate/Makefile.inc

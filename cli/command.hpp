@@ -57,5 +57,6 @@ void warn(const std::vector<std::string>& messages);
 const std::vector<std::string>& warningsSoFar();
 
 Action declarePlan(Options& options);
+Action declareSimulate(Options& options);
 
 }  // namespace cohort

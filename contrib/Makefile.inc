@@ -25,3 +25,4 @@ EXTRA_DIST += pyproject.toml
 ## `make core/planner.tidy` runs clang-tidy on core/planner.cpp, with the flags of the build.
 %.tidy: %.cpp $(BUILT_SOURCES)
 	$(AM_V_GEN)clang-tidy --quiet $< -- -I. $(UNIT_CPPFLAGS) $(CPPFLAGS) -std=c++20 -fno-caret-diagnostics
+EXTRA_DIST += contrib/example-trace

@@ -45,3 +45,5 @@ tests_conf_test_SOURCES += tests/unit/conf/job_note_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/request_test.cpp
 EXTRA_DIST += tests/live/conftest.py
 EXTRA_DIST += tests/live/live.py
+tests_cli_test_SOURCES += tests/unit/cli/trace_test.cpp
+tests_cli_test_SOURCES += tests/unit/cli/replay_test.cpp

@@ -1,0 +1,239 @@
+#include "cli/simulate/replay.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <queue>
+#include <set>
+#include <stdexcept>
+#include <utility>
+
+#include "cli/words.hpp"
+#include "core/planner.hpp"
+
+namespace cohort {
+namespace {
+
+constexpr std::size_t kNoRun = SIZE_MAX;
+constexpr int kMostPreemptions = 10'000;
+
+// The planner starts only the jobs of its queues, so each other partition gets one that limits nothing.
+Policy withOpenQueues(Policy policy, const Trace& trace, std::size_t ownerField) {
+  std::set<std::string> owners;
+  std::set<std::string> resources;
+  for (const TraceJob& job : trace.jobs) {
+    owners.insert(job.owners[ownerField]);
+    for (const auto& [name, amount] : job.shape.perTask) resources.insert(name);
+    for (const auto& [name, amount] : job.shape.perNode) resources.insert(name);
+  }
+  for (const ClusterQueue& queue : policy.queues) owners.erase(queue.name);
+  if (owners.empty()) return policy;
+
+  FlavorQuotas anyNode{.flavor = "any node"};
+  for (const std::string& name : resources) {
+    if (name.find(':') == std::string::npos)
+      anyNode.quotas.push_back({.resource = name, .nominal = kMostAmount});
+  }
+  ResourceGroup group{.flavors = {anyNode}};
+  for (const Quota& quota : anyNode.quotas) group.coveredResources.push_back(quota.resource);
+  policy.flavors.push_back({.name = anyNode.flavor});
+  for (const std::string& owner : owners)
+    policy.queues.push_back({{.name = owner, .resourceGroups = {group}}});
+  return policy;
+}
+
+class Replay {
+ public:
+  Replay(const Trace& trace, Policy policy, const Fabric& fabric, const std::vector<Node>& nodes,
+         const ReplayOptions& options)
+      : trace_(trace),
+        options_(options),
+        planner_(withOpenQueues(std::move(policy), trace, options.ownerField), fabric,
+                 State{.nodes = nodes, .skipImpossibleJobs = true}),
+        jobs_(trace.jobs.size()),
+        leavingUntil_(nodes.size()) {
+    for (const Node& node : nodes) {
+      for (const auto& [name, amount] : node.resources) described_.insert(name);
+    }
+    for (int level = 0; level <= planner_.tree().top(); ++level)
+      history_.levels.push_back(planner_.levels().name(level));
+  }
+
+  History run() {
+    for (now_ = 0; now_ < kNever; now_ = nextTime()) {
+      for (; !events_.empty() && events_.top().time <= now_; events_.pop()) handle(events_.top());
+      for (; submitted_ < jobs_.size() && trace_.jobs[submitted_].submit <= now_; ++submitted_)
+        enqueue(submitted_);
+      carryOut(planner_.plan(now_));
+      if (options_.progress) options_.progress(submitted_);
+    }
+    noteStuckJobs();
+    std::erase_if(history_.runs, [](const Run& run) { return run.end < run.start; });
+    std::ranges::stable_sort(history_.runs, {}, &Run::start);
+    return std::move(history_);
+  }
+
+ private:
+  struct Progress {
+    Time queued = 0;
+    Time saved = 0;  // The seconds of work that checkpoints have kept.
+    int preemptions = 0;
+    std::size_t run = kNoRun;
+    bool done = false;
+  };
+
+  struct Event {
+    Time time = 0;
+    std::size_t job = 0;
+    std::size_t run = kNoRun;  // The run that ends, or none for the end of a requeue delay.
+
+    auto operator<=>(const Event&) const = default;
+  };
+
+  static JobId idOf(std::size_t job) { return static_cast<JobId>(job) + 1; }
+  static std::size_t indexOf(JobId job) { return static_cast<std::size_t>(job) - 1; }
+
+  Time nextTime() const {
+    Time next = submitted_ < jobs_.size() ? trace_.jobs[submitted_].submit : kNever;
+    if (!events_.empty()) next = std::min(next, events_.top().time);
+    return next == kNever ? kNever : std::min(next, std::max(planner_.nextDeadline(), now_ + 1));
+  }
+
+  void handle(const Event& event) {
+    Progress& job = jobs_[event.job];
+    if (event.run == kNoRun) {
+      enqueue(event.job);
+    } else if (event.run == job.run) {
+      job.done = true;
+      planner_.erase(idOf(event.job));
+    }
+  }
+
+  void enqueue(std::size_t job) {
+    jobs_[job].queued = now_;
+    planner_.put(pendingJob(job));
+  }
+
+  Job pendingJob(std::size_t index) const {
+    const TraceJob& recorded = trace_.jobs[index];
+    const Settings& settings = planner_.policy().settings;
+    Job job{.id = idOf(index),
+            .partition = recorded.owners[options_.ownerField],
+            .submitTime = recorded.submit,
+            .timeLimit = recorded.timeLimit,
+            .preemptions = jobs_[index].preemptions,
+            .shape = recorded.shape,
+            .constraint = recorded.constraint};
+    const auto own = settings.queueTopology.find(job.partition);
+    job.topology = own != settings.queueTopology.end() ? own->second : settings.defaultTopology;
+    // A description of the nodes may leave out their memory and the types of their devices.
+    const auto untracked = [&](const auto& entry) {
+      return (entry.first == kMemory || entry.first.find(':') != std::string::npos) &&
+             !described_.contains(entry.first);
+    };
+    std::erase_if(job.shape.perTask, untracked);
+    std::erase_if(job.shape.perNode, untracked);
+    return job;
+  }
+
+  void carryOut(const Plan& plan) {
+    for (const Start& start : plan.starts) {
+      for (const Victim& victim : start.victims) {
+        if (victim.awaited) {
+          await(indexOf(victim.job));
+        } else {
+          preempt(indexOf(victim.job));
+        }
+      }
+      launch(start);
+    }
+  }
+
+  void await(std::size_t job) {
+    const Run& run = history_.runs[jobs_[job].run];
+    for (const RunSeat& seat : run.seats)
+      leavingUntil_[seat.node] = std::max(leavingUntil_[seat.node], run.end);
+  }
+
+  void preempt(std::size_t index) {
+    Progress& job = jobs_[index];
+    Run& run = history_.runs[std::exchange(job.run, kNoRun)];
+    // A job that has been planned but has not yet run loses nothing, and leaves no run behind.
+    if (run.start >= now_) {
+      run.end = run.start - 1;
+      events_.push({now_ + 1, index});
+      return;
+    }
+    if (++job.preemptions > kMostPreemptions) {
+      throw std::runtime_error(fmt::format("job {} was preempted {} times: preemption does not come to rest",
+                                           trace_.jobs[index].id, kMostPreemptions));
+    }
+    const Time ran = now_ - run.start;
+    run.end = now_;
+    run.preempted = true;
+    run.lost = options_.checkpointInterval > 0 ? ran % options_.checkpointInterval : ran;
+    job.saved += ran - run.lost;
+    events_.push({now_ + options_.requeueDelay, index});
+  }
+
+  void launch(const Start& start) {
+    const std::size_t index = indexOf(start.job);
+    const TraceJob& recorded = trace_.jobs[index];
+    Run run{.job = index, .queued = jobs_[index].queued, .start = now_, .domains = domainsOf(start)};
+    for (const Holding& holding : start.holdings) {
+      run.start = std::max(run.start, leavingUntil_[holding.node]);
+      run.seats.push_back({holding.node, amountOf(holding.resources, kGpu)});
+      run.gpus += run.seats.back().gpus;
+      run.cpus += amountOf(holding.resources, kCpu);
+    }
+    for (const Victim& victim : start.victims) {
+      if (victim.awaited) run.start = std::max(run.start, history_.runs[jobs_[indexOf(victim.job)].run].end);
+      run.reclaimed |= !start.borrowing && victim.cause != Cause::InClusterQueue;
+    }
+    run.end = run.start + std::min(recorded.runTime, recorded.timeLimit) - jobs_[index].saved;
+    jobs_[index].run = history_.runs.size();
+    events_.push({run.end, index, jobs_[index].run});
+    history_.runs.push_back(std::move(run));
+  }
+
+  std::vector<Count> domainsOf(const Start& start) const {
+    const Tree& tree = planner_.tree();
+    std::vector<Count> counts;
+    std::vector<DomainId> domains;
+    for (const Holding& holding : start.holdings) domains.push_back(tree.leafOf(holding.node));
+    std::ranges::sort(domains);
+    for (int level = 0; level <= tree.top(); ++level) {
+      domains.erase(std::unique(domains.begin(), domains.end()), domains.end());
+      counts.push_back(std::ssize(domains));
+      for (DomainId& domain : domains) domain = tree.parent(level, domain);
+    }
+    return counts;
+  }
+
+  void noteStuckJobs() {
+    for (std::size_t job = 0; job < jobs_.size(); ++job) {
+      if (jobs_[job].done) continue;
+      history_.stuck.push_back({job, reasonText(planner_.explain(idOf(job)))});
+    }
+  }
+
+  const Trace& trace_;
+  const ReplayOptions& options_;
+  Planner planner_;
+  std::set<std::string> described_;  // The resources that some node has.
+  std::vector<Progress> jobs_;
+  std::vector<Time> leavingUntil_;  // For each node, when its last awaited victim ends.
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  std::size_t submitted_ = 0;
+  Time now_ = 0;
+  History history_;
+};
+
+}  // namespace
+
+History replay(const Trace& trace, Policy policy, const Fabric& fabric, const std::vector<Node>& nodes,
+               const ReplayOptions& options) {
+  return Replay(trace, std::move(policy), fabric, nodes, options).run();
+}
+
+}  // namespace cohort

@@ -1,0 +1,55 @@
+// Plays a trace through the planner. Slurm's own part is taken to need no time: a planned job starts at
+// once, and a victim leaves at once.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/simulate/trace.hpp"
+
+namespace cohort {
+
+struct ReplayOptions {
+  std::size_t ownerField = 0;  // The entry of kOwnerFields that names each job's queue.
+  Time requeueDelay = 120;
+  Time checkpointInterval = 0;  // With 0, a victim starts again from scratch.
+  std::function<void(std::size_t submitted)> progress;
+};
+
+struct RunSeat {
+  NodeId node = 0;
+  Amount gpus = 0;
+};
+
+// One stretch of a job on its nodes.
+struct Run {
+  std::size_t job = 0;  // Its index in the trace.
+  Time queued = 0;      // Submitted, or back from the requeue delay.
+  Time start = 0;
+  Time end = 0;
+  Time lost = 0;  // The seconds of it that have to be run again.
+  bool preempted = false;
+  bool reclaimed = false;  // It took its queue's own quota back from others.
+  Amount cpus = 0;
+  Amount gpus = 0;
+  std::vector<RunSeat> seats;
+  std::vector<Count> domains;  // How many it spans of each of the history's levels.
+};
+
+struct StuckJob {
+  std::size_t job = 0;
+  std::string reason;
+};
+
+struct History {
+  std::vector<Run> runs;  // In order of their start.
+  std::vector<StuckJob> stuck;
+  std::vector<std::string> levels;  // From the node upwards.
+};
+
+// Jobs of a queue that the policy lacks take room and hold no quota, as in a live cluster.
+History replay(const Trace& trace, Policy policy, const Fabric& fabric, const std::vector<Node>& nodes,
+               const ReplayOptions& options);
+
+}  // namespace cohort

@@ -1,0 +1,195 @@
+#include "cli/simulate/summary.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+namespace cohort {
+namespace {
+
+constexpr Time kMostBuckets = 240;
+
+// An amount over time: its value from each moment at which it changes.
+using Steps = std::map<Time, Amount>;
+
+Spread spreadOf(std::vector<Time> values) {
+  if (values.empty()) return {};
+  std::ranges::sort(values);
+  const auto percentile = [&](std::size_t percent) {
+    return values[(values.size() * percent + 99) / 100 - 1];
+  };
+  return {.count = std::ssize(values),
+          .mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size()),
+          .p95 = percentile(95),
+          .p99 = percentile(99),
+          .most = values.back()};
+}
+
+Amount nominalQuota(const Policy& policy, std::string_view queueName, std::string_view resource) {
+  const auto queue = std::ranges::find(policy.queues, queueName, &ClusterQueue::name);
+  if (queue == policy.queues.end()) return 0;
+  Amount total = 0;
+  for (const ResourceGroup& group : queue->resourceGroups) {
+    for (const FlavorQuotas& flavor : group.flavors) {
+      for (const Quota& quota : flavor.quotas) total += quota.resource == resource ? quota.nominal : 0;
+    }
+  }
+  return total;
+}
+
+// Adds up the runs of one queue, or of all.
+class Tally {
+ public:
+  Tally(const Summary& summary, std::string name, Amount capacity) : window_(summary.window) {
+    figures_.name = std::move(name);
+    figures_.capacity = capacity;
+    figures_.domainsPerJob.resize(summary.levels.size());
+    figures_.inUse.resize(std::min(kMostBuckets, window_));
+    figures_.waiting.resize(figures_.inUse.size());
+  }
+
+  void addStuck() { ++figures_.stuck; }
+  void addReclaim(Time wait) { reclaims_.push_back(wait); }
+
+  void add(const Run& run, Time submit, Amount amount) {
+    const auto hours = [&](Time seconds) {
+      return static_cast<double>(amount) * static_cast<double>(seconds) / 3600;
+    };
+    figures_.usefulHours += hours(run.end - run.start - run.lost);
+    figures_.lostHours += hours(run.lost);
+    spreadOver(figures_.inUse, run.start, run.end, static_cast<double>(amount));
+    spreadOver(figures_.waiting, run.queued, run.start, 1);
+    if (run.preempted) {
+      ++figures_.preemptions;
+      return;
+    }
+    delays_.push_back(run.start - submit);
+    for (std::size_t level = 0; level < run.domains.size(); ++level) {
+      figures_.domainsPerJob[level] += static_cast<double>(run.domains[level]);
+    }
+  }
+
+  Figures finish() {
+    const double finished = std::max(1.0, static_cast<double>(delays_.size()));
+    figures_.jobs = std::ssize(delays_) + figures_.stuck;
+    for (double& domains : figures_.domainsPerJob) domains /= finished;
+    for (const Time mark : kDelayMarks) {
+      const auto beyond = std::ranges::count_if(delays_, [&](Time delay) { return delay > mark; });
+      figures_.delayedBeyond.push_back(static_cast<double>(beyond) / finished);
+    }
+    figures_.delay = spreadOf(std::move(delays_));
+    figures_.reclaim = spreadOf(std::move(reclaims_));
+    if (figures_.capacity > 0) {
+      figures_.utilisation = std::accumulate(figures_.inUse.begin(), figures_.inUse.end(), 0.0) /
+                             static_cast<double>(figures_.inUse.size()) /
+                             static_cast<double>(figures_.capacity);
+    }
+    return std::move(figures_);
+  }
+
+ private:
+  void spreadOver(std::vector<double>& buckets, Time from, Time until, double amount) const {
+    const double width = static_cast<double>(window_) / static_cast<double>(buckets.size());
+    const double begin = static_cast<double>(from) / width;
+    const double end = static_cast<double>(until) / width;
+    for (auto i = static_cast<std::size_t>(begin); i < buckets.size() && static_cast<double>(i) < end; ++i) {
+      buckets[i] +=
+          amount * (std::min(end, static_cast<double>(i + 1)) - std::max(begin, static_cast<double>(i)));
+    }
+  }
+
+  Time window_;
+  Figures figures_;
+  std::vector<Time> delays_;
+  std::vector<Time> reclaims_;
+};
+
+// How long before the run's start its queue has had at most `most` in use without a break.
+Time waitWithinQuota(const Run& run, const Steps& used, Amount most) {
+  Time since = run.start;
+  for (auto step = used.lower_bound(run.start); since > run.queued; since = step->first) {
+    if (step == used.begin()) return run.start - run.queued;
+    if ((--step)->second > most) break;
+  }
+  return run.start - std::max(since, run.queued);
+}
+
+class Summariser {
+ public:
+  Summariser(const Trace& trace, std::size_t ownerField, const Policy& policy, const History& history)
+      : trace_(trace), ownerField_(ownerField), policy_(policy), history_(history) {
+    const bool withGpus = std::ranges::any_of(trace.jobs, [](const TraceJob& job) {
+      return job.shape.perTask.contains(kGpu) || job.shape.perNode.contains(kGpu);
+    });
+    amount_ = withGpus ? &Run::gpus : &Run::cpus;
+    summary_.resource = withGpus ? kGpu : kCpu;
+    summary_.levels = history.levels;
+    for (const Run& run : history.runs) summary_.lastEnd = std::max(summary_.lastEnd, run.end);
+    summary_.window =
+        trace.jobs.back().submit > 0 ? trace.jobs.back().submit : std::max<Time>(summary_.lastEnd, 1);
+  }
+
+  Summary run(const std::vector<Node>& nodes) {
+    Amount capacity = 0;
+    for (const Node& node : nodes) capacity += node.drained ? 0 : amountOf(node.resources, summary_.resource);
+    Tally overall(summary_, "", capacity);
+    traceUsage();
+    for (const Run& run : history_.runs) {
+      Queue& queue = queueOf(run.job);
+      for (Tally* tally : {&overall, &queue.tally}) {
+        tally->add(run, trace_.jobs[run.job].submit, run.*amount_);
+        if (run.reclaimed) tally->addReclaim(waitWithinQuota(run, queue.used, queue.nominal - run.*amount_));
+      }
+    }
+    for (const StuckJob& stuck : history_.stuck) {
+      overall.addStuck();
+      queueOf(stuck.job).tally.addStuck();
+    }
+    summary_.overall = overall.finish();
+    for (auto& [name, queue] : queues_) summary_.queues.push_back(queue.tally.finish());
+    return std::move(summary_);
+  }
+
+ private:
+  struct Queue {
+    Amount nominal = 0;
+    Tally tally;
+    Steps used;
+  };
+
+  Queue& queueOf(std::size_t job) {
+    const std::string& name = trace_.jobs[job].owners[ownerField_];
+    if (const auto found = queues_.find(name); found != queues_.end()) return found->second;
+    const Amount nominal = nominalQuota(policy_, name, summary_.resource);
+    return queues_.emplace(name, Queue{nominal, Tally(summary_, name, nominal)}).first->second;
+  }
+
+  void traceUsage() {
+    for (const Run& run : history_.runs) {
+      Steps& used = queueOf(run.job).used;
+      used[run.start] += run.*amount_;
+      used[run.end] -= run.*amount_;
+    }
+    for (auto& [name, queue] : queues_) {
+      Amount level = 0;
+      for (auto& [time, change] : queue.used) change = level += change;
+    }
+  }
+
+  const Trace& trace_;
+  std::size_t ownerField_;
+  const Policy& policy_;
+  const History& history_;
+  Amount Run::*amount_ = nullptr;
+  Summary summary_;
+  std::map<std::string, Queue> queues_;
+};
+
+}  // namespace
+
+Summary summarise(const Trace& trace, std::size_t ownerField, const Policy& policy,
+                  const std::vector<Node>& nodes, const History& history) {
+  return Summariser(trace, ownerField, policy, history).run(nodes);
+}
+
+}  // namespace cohort

@@ -1,0 +1,59 @@
+// The figures of a replay. Work is counted in one resource: GPUs, or CPUs where no job uses a GPU.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/simulate/replay.hpp"
+
+namespace cohort {
+
+struct Spread {
+  Count count = 0;
+  double mean = 0;
+  Time p95 = 0;
+  Time p99 = 0;
+  Time most = 0;
+};
+
+struct Figures {
+  std::string name;
+  Count jobs = 0;
+  Count stuck = 0;
+  Spread delay;    // From a job's submission to its last start.
+  Spread reclaim;  // How long a job that took quota back had been waiting within its queue's nominal quota.
+  Count preemptions = 0;
+  double usefulHours = 0;
+  double lostHours = 0;
+  Amount capacity = 0;                // The cluster's, or a queue's nominal quota.
+  std::optional<double> utilisation;  // Of `capacity`, over the summary's window.
+  std::vector<double> domainsPerJob;  // For each level.
+
+  // Means over equal parts of the window, and the part of the jobs delayed beyond each of kDelayMarks.
+  std::vector<double> inUse;
+  std::vector<double> waiting;
+  std::vector<double> delayedBeyond;
+};
+
+constexpr std::array<Time, 11> kDelayMarks{0, 10, 60, 300, 900, 3600, 10800, 21600, 43200, 86400, 259200};
+
+struct Summary {
+  std::string policy;
+  std::string resource;
+  Time window = 0;  // Up to the last submission, after which the cluster only empties.
+  Time lastEnd = 0;
+  std::vector<std::string> levels;
+  Figures overall;
+  std::vector<Figures> queues;  // Those with jobs, by name.
+};
+
+Summary summarise(const Trace& trace, std::size_t ownerField, const Policy& policy,
+                  const std::vector<Node>& nodes, const History& history);
+
+// Lost work as a part of the useful work.
+inline double lostFraction(const Figures& figures) {
+  return figures.usefulHours > 0 ? figures.lostHours / figures.usefulHours : 0;
+}
+
+}  // namespace cohort

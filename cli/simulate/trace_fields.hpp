@@ -1,0 +1,37 @@
+// The lines and values of a trace. A parser of values gives nothing for text that it does not know.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/resources.hpp"
+
+namespace cohort {
+
+constexpr Time kLongestTime = Time{1} << 36;  // Two thousand years.
+
+struct TraceLine {
+  long number = 0;
+  std::string_view text;
+};
+
+// Those that are not blank, whichever way they end.
+std::vector<TraceLine> traceLines(std::string_view text);
+std::vector<std::string_view> splitAtAny(std::string_view text, std::string_view separators);
+std::string_view withoutPadding(std::string_view text);
+
+std::optional<double> parseDecimal(std::string_view text);
+// A whole number, perhaps with Slurm's suffix K for 1024.
+std::optional<Amount> parseTraceCount(std::string_view text);
+// MiB, from a number with one of the suffixes K, M, G, T and P.
+std::optional<Amount> parseTraceMemory(std::string_view text);
+// [DAYS-]HH:MM:SS or MM:SS.
+std::optional<Time> parseTraceSpan(std::string_view text);
+// Unix seconds, or a date that begins with the year. Without a zone, it is taken as UTC.
+std::optional<Time> parseTraceTime(std::string_view text);
+// The CPUs, memory and GRES of a list such as "billing=8,cpu=8,gres/gpu=2,mem=32G,node=1", and "node".
+std::optional<Resources> parseTres(std::string_view text);
+
+}  // namespace cohort
