@@ -47,3 +47,6 @@ EXTRA_DIST += tests/live/conftest.py
 EXTRA_DIST += tests/live/live.py
 tests_cli_test_SOURCES += tests/unit/cli/trace_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/replay_test.cpp
+tests_planner_benchmark_SOURCES += tests/bench/planner_benchmark.cpp
+tests_planner_benchmark_SOURCES += tests/bench/workload.cpp
+tests_planner_benchmark_SOURCES += tests/bench/workload.hpp
