@@ -22,3 +22,7 @@ topology_libtopology_la_SOURCES += topology/room.hpp
 topology_libtopology_la_SOURCES += topology/room.cpp
 topology_libtopology_la_SOURCES += topology/placement.hpp
 topology_libtopology_la_SOURCES += topology/placement.cpp
+topology_libtopology_la_SOURCES += topology/compact.cpp
+topology_libtopology_la_SOURCES += topology/compact.hpp
+topology_libtopology_la_SOURCES += topology/cover.cpp
+topology_libtopology_la_SOURCES += topology/cover.hpp

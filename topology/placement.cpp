@@ -5,6 +5,8 @@
 #include <optional>
 #include <tuple>
 
+#include "topology/compact.hpp"
+
 namespace cohort {
 namespace {
 
@@ -123,6 +125,7 @@ bool hasPlacement(const Room& room, const Extent& extent) {
 
 Placement place(const Room& room, const Extent& extent, Strategy strategy) {
   if (!hasPlacement(room, extent)) return {};
+  if (strategy == Strategy::Compact) return placeCompact(room, extent);
   if (strategy == Strategy::LeastFreeCapacity && extent.mode != Mode::Unconstrained) {
     strategy = Strategy::MostAllocated;
   }
