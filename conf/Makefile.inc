@@ -35,3 +35,4 @@ conf_libconf_la_SOURCES += conf/live_job.cpp
 conf_libconf_la_SOURCES += conf/live_job.hpp
 conf_libconf_la_SOURCES += conf/request.cpp
 conf_libconf_la_SOURCES += conf/request.hpp
+conf_libconf_la_SOURCES += conf/rank.hpp
