@@ -241,8 +241,9 @@ std::vector<Cover::Option> Cover::combine(const std::vector<Option>& a, const st
   if (b.size() == 1 && b.front().room == 0 && b.front().loss == 0) return a;
   const int depth = top_ - level_ + 1;
   std::vector<Option> sums;
+  std::vector<Option> merged;
   for (const Option& second : b) {
-    std::vector<Option> merged;
+    merged.clear();
     const auto keep = [&](const Option& option) {
       if (!merged.empty() && merged.back().room >= option.room) return false;
       if (!merged.empty() && merged.back().counts == option.counts) merged.pop_back();
@@ -256,12 +257,13 @@ std::vector<Cover::Option> Cover::combine(const std::vector<Option>& a, const st
                  static_cast<int>(trails_.size())};
       bool allowed = true;
       for (int at = 0; at < depth; ++at) allowed &= (sum.counts[at] += second.counts[at]) <= allowed_[at];
-      if (!allowed) continue;
+      const bool deadEnd = sum.counts[1] == allowed_[1] && sum.room < need_;
+      if (!allowed || deadEnd) continue;
       for (; earlier != sums.end() && earlier->counts <= sum.counts; ++earlier) keep(*earlier);
       if (keep(sum)) trails_.push_back({first.trail, second.trail});
     }
     std::for_each(earlier, sums.end(), keep);
-    sums = std::move(merged);
+    sums.swap(merged);
   }
   return sums;
 }
