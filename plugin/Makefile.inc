@@ -8,15 +8,15 @@ EXPORTS = -Wl,--version-script=$(srcdir)/plugin/exports
 
 plugin_LTLIBRARIES = plugin/select_cons_tres_cohort.la
 plugin_select_cons_tres_cohort_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(EXPORTS)/select.map
-plugin_select_cons_tres_cohort_la_SOURCES =
+plugin_select_cons_tres_cohort_la_SOURCES = plugin/slurm/select_plugin.cpp plugin/slurm/loader.cpp
 
 plugin_LTLIBRARIES += plugin/priority_cohort.la
 plugin_priority_cohort_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(EXPORTS)/priority.map
-plugin_priority_cohort_la_SOURCES =
+plugin_priority_cohort_la_SOURCES = plugin/slurm/priority_plugin.cpp plugin/slurm/loader.cpp
 
 plugin_LTLIBRARIES += plugin/preempt_cohort.la
 plugin_preempt_cohort_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(EXPORTS)/preempt.map
-plugin_preempt_cohort_la_SOURCES =
+plugin_preempt_cohort_la_SOURCES = plugin/slurm/preempt_plugin.cpp plugin/slurm/loader.cpp
 
 plugin_LTLIBRARIES += plugin/spank_cohort.la
 plugin_spank_cohort_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(EXPORTS)/spank.map
@@ -27,6 +27,31 @@ plugin_LTLIBRARIES += plugin/cohort_engine.la
 plugin_cohort_engine_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(EXPORTS)/engine.map -Wl,-z,nodelete
 plugin_cohort_engine_la_LIBADD = $(PLANNER_LIBS)
 plugin_cohort_engine_la_SOURCES =
+plugin_cohort_engine_la_SOURCES += plugin/slurm/cons_tres.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/cons_tres.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/controller.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/controller.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/devices.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/devices.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/eligibility.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/eligibility.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/entry.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/entry.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/guard.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/holdings.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/internals.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/job.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/job.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/loader.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/nodes.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/preemption.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/preemption.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/records.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/records.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/request.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/reservations.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/reservations.hpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/selection.hpp
 
 EXTRA_DIST += plugin/exports
 

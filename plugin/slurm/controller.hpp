@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "conf/audit.hpp"
 #include "core/state.hpp"
 
 namespace cohort::slurm {
@@ -68,20 +69,12 @@ std::uint64_t nodesFingerprint();
 // Nodes that can take no new job: down, drained, failing, not responding, future. A node that is powered
 // down or powering up can, and so can one that is completing a job.
 NodeSet drainedNodes();
+// Nodes on which a job is completing. Slurm offers them to no job until it has.
+NodeSet completingNodes();
 
-struct Partition {
-  std::string name;
-  std::string qos;
-  NodeSet nodes;
-  bool up = true;  // Starts jobs.
-  int priorityTier = 0;
-  bool oversubscribes = false;
-  std::string preemptMode;  // The one in force for its jobs, as slurm.conf spells it.
-  std::string qosGrpTres;
-};
 std::vector<Partition> partitions();
 
-// Runs Slurm's main scheduler now. The caller holds no locks.
+// Wakes Slurm's main scheduler, without waiting for it.
 void schedule();
 // Makes backfill look at the queue soon, and squeue see changed jobs.
 void noteJobsChanged();

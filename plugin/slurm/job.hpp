@@ -35,6 +35,8 @@ class JobRecord {
 
   // Cheap, since they are called for every job in every cycle.
   JobId id() const;
+  // Runs Slurm's own tests, which search its job list and take the association locks. So call it, and
+  // forEachJob, only under Locks or from hooks::select.
   Phase phase(Time now) const;
   // Changes when anything below does that describes the request, the allocation, the partitions, the QOS's
   // priority or the times. It ignores Slurm's priority, the reason, the comment and a pending job's start
@@ -42,6 +44,8 @@ class JobRecord {
   std::uint64_t fingerprint() const;
   std::uint32_t priority() const;
   bool priorityIsFixed() const;  // An administrator has set it.
+  // What priority/multifactor last computed, whatever priority() has been set to since.
+  std::uint32_t multifactor() const;
 
   std::string name() const;                     // As squeue shows it: 12, 12_3 or 12+1.
   std::vector<std::string> partitions() const;  // Of a running job, the one that it runs in.
@@ -56,6 +60,7 @@ class JobRecord {
   Time protectedUntil() const;  // PreemptExemptTime.
   int restarts() const;
   bool requeueable() const;
+  bool isInteractive() const;  // From srun or salloc.
   Request request() const;
   std::string constraint() const;
   std::string prefer() const;
@@ -73,9 +78,14 @@ class JobRecord {
 
   std::string_view systemComment() const;
   void setSystemComment(const std::string& text) const;
-  // Both do nothing to a held job, and return whether they changed anything.
-  bool setPriority(std::uint32_t priority) const;  // For each of its partitions.
-  bool setReason(const std::string& text) const;   // Empty text takes back a reason of ours.
+  // These two do nothing to a held job, and return whether they changed anything. If a partition is named,
+  // the job's other partitions get `elsewhere`.
+  bool setPriority(std::uint32_t priority, std::string_view partition = {},
+                   std::uint32_t elsewhere = 0) const;
+  // Empty text takes back a reason of ours. Slurm overwrites the reasons of the jobs that it tries to start.
+  bool setReason(const std::string& text) const;
+  // Lets its age count from this earlier time. Multifactor then runs again, and so does hooks::prioritize.
+  void backdateAge(Time since) const;
   void setExpectedStart(Time time) const;
 
   // Makes an array's pending remainder a task of its own, with a new id, unless the throttle forbids it.
@@ -85,7 +95,7 @@ class JobRecord {
   // Preempts it by its PreemptMode and GraceTime, with all its parts, and returns when its grace time
   // ends: call again then. With PreemptMode OFF, SUSPEND or GANG it is requeued. Returns 0 once it has
   // been stopped. The caller holds Locks, and is in no hook and no forEachJob.
-  Time preempt() const;
+  Time preempt(JobRecord preemptor) const;
 
  private:
   void* record_;

@@ -1,0 +1,121 @@
+// The engine's life inside slurmctld, and its entry points.
+//
+// It starts once slurmctld has read its configuration and state, which a backup does at takeover. It stops
+// when priority/cohort is unloaded, since slurmctld exits or returns to standby with the select plugin
+// loaded.
+#include "plugin/slurm/entry.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+
+#include "plugin/hooks.hpp"
+#include "plugin/slurm/cons_tres.hpp"
+#include "plugin/slurm/controller.hpp"
+#include "plugin/slurm/guard.hpp"
+#include "plugin/slurm/preemption.hpp"
+#include "plugin/slurm/records.hpp"
+
+namespace cohort::slurm {
+namespace {
+
+std::atomic<bool> running = false;
+bool rereading = false;
+
+// Threads inherit the mask, and slurmctld's signals must reach its own handler.
+void startWithoutSignals() {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  try {
+    hooks::start();
+  } catch (const std::exception& failure) {
+    fatal("cohort: %s", failure.what());
+  } catch (...) {
+    fatal("cohort: cannot start");
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  running = true;
+}
+
+void clusterChanged() { guarded("noting a change", hooks::clusterChanged); }
+
+void readingConfiguration(ConsTres function) {
+  consTres = function;
+  rereading = true;
+}
+
+// Also called when a node or partition is changed with scontrol.
+void reconfigured() {
+  if (!std::exchange(rereading, false)) return clusterChanged();
+  if (running) {
+    guarded("reconfiguring", hooks::reconfigure);
+  } else if (slurmctld_config.thread_id_save == 0) {  // Otherwise slurmctld is shutting down.
+    startWithoutSignals();
+  }
+  guarded("loading the other preempt plugin", [] { deferPreemptionTo(hooks::otherPreemptType()); });
+}
+
+void leavingCharge() {
+  guarded("stopping", [] {
+    {
+      const Locks locks;  // Waits for any hook in progress.
+      running = false;
+    }
+    hooks::stop();
+  });
+}
+
+int jobTest(const JobTest& test) {
+  // Slurm picks a new reservation's nodes by testing a job that it has made up.
+  const bool madeUp = find_job_record(test.job->job_id) != test.job;
+  if (test.mode == SELECT_MODE_TEST_ONLY || madeUp || test.job->details == nullptr) return consTres(test);
+  int status = ESLURM_NODES_BUSY;
+  if (!guarded("selecting nodes", [&] { status = runSelection(test, hooks::select); })) {
+    free_job_resources(&test.job->job_resrcs);
+  }
+  return status;
+}
+
+void jobBegan(job_record_t* job) {
+  guarded("noting a start", [&] { hooks::jobBegan(JobRecord(job)); });
+}
+
+void jobEnded(job_record_t* job) {
+  guarded("noting an end", [&] { hooks::jobEnded(JobRecord(job)); });
+}
+
+uint32_t prioritize(job_record_t* job, uint32_t multifactor) {
+  uint32_t priority = multifactor;
+  if (priority != 0 && job->direct_set_prio == 0 && job->details != nullptr && IS_JOB_PENDING(job)) {
+    guarded("ranking", [&] {
+      priority = std::max(hooks::prioritize(JobRecord(job), multifactor), 1U);
+      std::ranges::fill(prioritiesOf(*job), priority);
+    });
+  }
+  return priority;
+}
+
+}  // namespace
+
+bool engineRuns() { return running; }
+
+extern "C" const Entry cohort_entry = {
+    .readingConfiguration = readingConfiguration,
+    .reconfigured = reconfigured,
+    .jobTest = jobTest,
+    .jobBegan = jobBegan,
+    .jobEnded = jobEnded,
+    .clusterChanged = clusterChanged,
+    .prioritize = prioritize,
+    .leavingCharge = leavingCharge,
+    .slurmPreempts = slurmPreempts,
+    .goesFirst = goesFirst,
+    .preemptable = preemptable,
+    .preemptMode = preemptMode,
+    .graceTime = graceTime,
+    .victimRank = victimRank,
+};
+
+}  // namespace cohort::slurm

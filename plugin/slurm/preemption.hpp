@@ -1,0 +1,25 @@
+// What preempt/cohort answers. The engine chooses the victims in partitions that the policy governs, so
+// Slurm learns only how to stop those. For all other partitions, another preempt plugin answers, if any.
+#pragma once
+
+#include <string>
+
+#include "plugin/slurm/internals.hpp"
+
+namespace cohort::slurm {
+
+// Loads a plugin such as "preempt/qos", or none if the type is empty. Needs slurmctld's write locks.
+void deferPreemptionTo(const std::string& type);
+
+// Whether Slurm's scheduler has any victims to look for.
+bool slurmPreempts();
+bool goesFirst(job_queue_rec_t* preemptor, job_queue_rec_t* victim);
+bool preemptable(job_record_t* victim, job_record_t* preemptor);
+uint16_t preemptMode(job_record_t* job);
+uint32_t graceTime(job_record_t* job);
+uint32_t victimRank(job_record_t* job);
+
+// As configured for the partition, else the QOS, which may be null, else the cluster.
+uint16_t configuredPreemptMode(const part_record_t& partition, const slurmdb_qos_rec_t* qos);
+
+}  // namespace cohort::slurm
