@@ -56,6 +56,12 @@ void warn(const std::string& message);
 void warn(const std::vector<std::string>& messages);
 const std::vector<std::string>& warningsSoFar();
 
+Action declareStatus(Options& options);
+Action declareJobs(Options& options);
+Action declareWhy(Options& options);
+Action declareCheck(Options& options);
+Action declareInit(Options& options);
+Action declareDump(Options& options);
 Action declarePlan(Options& options);
 Action declareSimulate(Options& options);
 

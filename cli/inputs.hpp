@@ -4,6 +4,8 @@
 #include <string>
 
 #include "cli/command.hpp"
+#include "cli/job_info.hpp"
+#include "cli/live/cluster.hpp"
 #include "conf/policy_reader.hpp"
 #include "conf/state_file.hpp"
 
@@ -22,10 +24,25 @@ struct Inputs {
   Policy policy;  // With the cohorts that the partitions' QOS give.
   Fabric fabric;
   State state;
+  std::map<std::string, std::string> qosOfPartition;
+  std::vector<JobInfo> jobs;  // By id. Those of the state, and those that Slurm itself holds back.
+  bool hasPolicy = true;
+  bool isWhatIf = false;   // The policy is one that the user has named.
+  bool isPartial = false;  // PrivateData hides some of the cluster.
 };
 
-// Prints the files' warnings. A state file without a topology file means no switches. With `policyOptional`,
-// for views of the nodes alone, a missing policy counts as an empty one.
+// Prints the warnings of files that are named, and says what limits the view of a live cluster. A state file
+// without a topology file means no switches. With `policyOptional`, a cluster's policy that is missing or
+// invalid counts as an empty one.
 Inputs loadInputs(const Sources& sources, bool policyOptional = false);
+
+// One more policy for the same cluster.
+Policy loadPolicy(const std::string& path, const Inputs& inputs);
+
+// $SCOHORT_POLICY, or else cohort.yaml beside slurm.conf.
+std::filesystem::path sitePolicy();
+
+// From the file, or if none is named, the cluster's. Prints the file's warnings.
+Fabric loadFabric(const std::string& path, const live::Cluster* cluster);
 
 }  // namespace cohort

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/planner.hpp"
+#include "cli/job_views.hpp"
 
 namespace cohort {
 
@@ -15,8 +15,12 @@ Json shareJson(double share);
 Json sharesAndAvailable(const std::vector<MemberReport>& members);
 // An object with "reason" and "message".
 Json waitJson(const Wait& wait);
+// An object with "preempt", and where they apply "await" and "causes".
+Json victimsJson(const Start& start);
 // An object with "job", "time" and "nodes".
 Json forecastJson(const Forecast& forecast, const std::vector<Node>& nodes);
+// What `jobs` and `why` both say of a job.
+Json jobJson(const JobView& view, const Planner& planner);
 
 // Adds "meta", "errors" and "warnings", as Slurm's commands do, and prints the answer.
 void printJson(Json answer);

@@ -33,14 +33,13 @@ Outcome decide(Inputs& inputs) {
 }
 
 Json startJson(const Start& start, const std::vector<Node>& nodes) {
-  Json json{{"job", start.job},         {"partition", start.partition},
-            {"flavors", start.flavors}, {"borrowing", start.borrowing},
-            {"nodes", Json::object()},  {"preempt", Json::array()}};
+  Json json{{"job", start.job},
+            {"partition", start.partition},
+            {"flavors", start.flavors},
+            {"borrowing", start.borrowing},
+            {"nodes", Json::object()}};
   for (const Holding& holding : start.holdings) json["nodes"][nodes[holding.node].name] = holding.tasks;
-  for (const Victim& victim : start.victims) {
-    json[victim.awaited ? "await" : "preempt"].push_back(victim.job);
-    json["causes"][std::to_string(victim.job)] = nameOf(victim.cause);
-  }
+  json.update(victimsJson(start));
   return json;
 }
 

@@ -1,10 +1,13 @@
 #include "cli/words.hpp"
 
 #include <fmt/format.h>
+#include <langinfo.h>
+#include <pwd.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <array>
+#include <clocale>
 #include <ctime>
 #include <iostream>
 #include <set>
@@ -63,6 +66,22 @@ std::string timeText(Time time) {
 
 std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+const std::string& userName(std::uint32_t uid) {
+  static std::map<std::uint32_t, std::string> names;  // A lookup may cross the network.
+  const auto [entry, isNew] = names.try_emplace(uid);
+  if (isNew) {
+    const passwd* user = getpwuid(uid);
+    entry->second = user != nullptr ? user->pw_name : fmt::to_string(uid);
+  }
+  return entry->second;
+}
+
+bool showsUnicode() {
+  static const bool kShows =
+      std::setlocale(LC_CTYPE, "") != nullptr && std::string_view(nl_langinfo(CODESET)) == "UTF-8";
+  return kShows;
 }
 
 std::size_t terminalWidth() {

@@ -22,7 +22,11 @@ std::string reasonText(const Wait& wait);
 std::string timeText(Time time);
 // "1 job", "2 jobs"
 std::string counted(std::int64_t count, std::string_view noun);
+// The login name, or the number if there is none.
+const std::string& userName(std::uint32_t uid);
 
+// Whether the locale can show the lines of a tree and the blocks of a bar.
+bool showsUnicode();
 // Of the terminal, or COLUMNS. 0 if the output goes elsewhere.
 std::size_t terminalWidth();
 // Prints `lead` and then the text, which a terminal gets broken at spaces and lined up behind the lead.

@@ -1,0 +1,122 @@
+// scohort check: whether files are usable, and whether they suit the cluster.
+#include <fmt/format.h>
+
+#include <iostream>
+#include <set>
+
+#include "cli/inputs.hpp"
+#include "cli/words.hpp"
+#include "conf/text.hpp"
+#include "topology/fabric_reader.hpp"
+
+namespace cohort {
+namespace {
+
+struct Arguments {
+  std::string policy;
+  std::string topology;
+  std::vector<std::string> hwloc;
+  bool offline = false;
+  bool strict = false;
+};
+
+void report(const std::string& file, const std::string& findings) {
+  printWrapped("", file + ": " + findings);
+}
+
+void checkMachine(const std::string& path) {
+  const Machine machine = readMachine(path);
+  report(path, fmt::format("{}, {}, {}, {}", counted(machine.sockets, "socket"),
+                           counted(std::ssize(machine.numaNodes), "NUMA node"),
+                           counted(machine.cores(), "core"), counted(std::ssize(machine.gpus), "GPU")));
+}
+
+std::vector<Node> nodesOf(const Fabric& fabric) {
+  std::set<std::string_view> names;
+  for (const Switch& each : fabric.switches) names.insert(each.nodes.begin(), each.nodes.end());
+  std::vector<Node> nodes;
+  for (const std::string_view name : names) nodes.push_back({std::string(name)});
+  return nodes;
+}
+
+Fabric checkTopology(const std::string& path) {
+  Fabric fabric = loadFabric(path, nullptr);
+  const std::vector<Node> nodes = nodesOf(fabric);
+  report(path, fmt::format("{} under {}", counted(std::ssize(nodes), "node"),
+                           counted(buildTree({}, nodes, fabric).top(), "level")));
+  return fabric;
+}
+
+// A controller that is down must not keep anyone from checking the policy that is to bring it up.
+std::optional<live::Cluster> reachCluster() {
+  try {
+    return live::loadCluster();
+  } catch (const std::runtime_error& error) {
+    warn(fmt::format("the policy is not checked against the cluster: {}", error.what()));
+    return std::nullopt;
+  }
+}
+
+Levels levelsOf(const Policy& policy, const std::vector<Node>& nodes, const Fabric& fabric) {
+  return {policy, buildTree(policy, nodes, fabric).top(), !policy.settings.hwloc.empty()};
+}
+
+void auditAgainst(live::Cluster& cluster, LoadedPolicy& loaded, const std::optional<Fabric>& named) {
+  Policy& policy = loaded.policy;
+  adoptCohorts(policy, cluster.qosOfPartition());
+  warn(Machines(policy.settings, live::confPath("gres.conf")).attach(cluster.nodes, cluster.layouts));
+  const Levels levels = levelsOf(policy, cluster.nodes, named ? *named : loadFabric("", &cluster));
+  warn(audit(policy, loaded.origins, levels, cluster.site()));
+}
+
+void checkPolicy(const std::string& path, const std::optional<Fabric>& fabric, bool offline) {
+  LoadedPolicy loaded = parsePolicy(readPolicyFiles(path));
+  const Policy& policy = loaded.policy;
+  warn(loaded.warnings);
+  const Machines machines(policy.settings);
+
+  std::optional<live::Cluster> cluster = !offline && live::hasCluster() ? reachCluster() : std::nullopt;
+  if (cluster && (cluster->hidesNodes || cluster->hidesPartitions)) {
+    warn("the policy is not checked against the cluster: PrivateData hides its nodes or partitions");
+    cluster.reset();
+  }
+  if (cluster) {
+    auditAgainst(*cluster, loaded, fabric);
+  } else {
+    warn(fabric ? audit(policy, loaded.origins, levelsOf(policy, nodesOf(*fabric), *fabric))
+                : audit(policy, loaded.origins));
+  }
+
+  std::set<std::string_view> cohorts{""};
+  for (const Member& queue : policy.queues) cohorts.insert(queue.parent);
+  for (const Member& cohort : policy.cohorts) cohorts.insert({cohort.name, cohort.parent});
+  report(path, fmt::format("{}, {}, {}{}", counted(std::ssize(policy.queues), "queue"),
+                           counted(std::ssize(cohorts) - 1, "cohort"),
+                           counted(std::ssize(policy.flavors), "flavor"),
+                           cluster ? "; checked against the cluster " + cluster->name : ""));
+}
+
+int check(Arguments arguments) {
+  if (arguments.policy.empty() && arguments.topology.empty() && arguments.hwloc.empty())
+    arguments.policy = sitePolicy();
+  for (const std::string& path : arguments.hwloc) checkMachine(path);
+  std::optional<Fabric> fabric;
+  if (!arguments.topology.empty()) fabric = checkTopology(arguments.topology);
+  if (!arguments.policy.empty()) checkPolicy(arguments.policy, fabric, arguments.offline);
+  return arguments.strict && !warningsSoFar().empty() ? 1 : 0;
+}
+
+}  // namespace
+
+Action declareCheck(Options& options) {
+  auto arguments = std::make_shared<Arguments>();
+  options.value("--policy,policy", "FILE", arguments->policy,
+                "Policy file or folder; by default the cluster's");
+  options.value("--topology", "FILE", arguments->topology, "topology.conf or topology.yaml");
+  options.values("--hwloc", "FILE", arguments->hwloc, "Output of 'lstopo --of xml'");
+  options.flag("--offline", arguments->offline, "Do not ask the cluster");
+  options.flag("--strict", arguments->strict, "Exit with 1 on warnings too");
+  return [arguments] { return check(*arguments); };
+}
+
+}  // namespace cohort

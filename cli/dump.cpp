@@ -1,0 +1,18 @@
+// scohort dump: the live state as a state file.
+#include <iostream>
+
+#include "cli/inputs.hpp"
+
+namespace cohort {
+
+Action declareDump(Options& options) {
+  auto sources = std::make_shared<Sources>();
+  options.value("--policy", "FILE", sources->policy, "Policy whose default topology requests apply");
+  return [sources] {
+    const Inputs inputs = loadInputs(*sources, true);
+    writeState(std::cout, inputs.state, inputs.qosOfPartition);
+    return 0;
+  };
+}
+
+}  // namespace cohort

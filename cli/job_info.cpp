@@ -1,0 +1,54 @@
+#include "cli/job_info.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "conf/fields.hpp"
+
+namespace cohort {
+namespace {
+
+Count numberOr(std::string_view text, Count otherwise) {
+  Count number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? number : otherwise;
+}
+
+// Calls visit(first, last, step) for each range of "1,4-10:2%3".
+template <typename Visit>
+void forEachRange(std::string_view tasks, Visit visit) {
+  for (std::string_view list = takeField(tasks, "%]"); !list.empty();) {
+    std::string_view range = takeField(list, ",");
+    const Count first = numberOr(takeField(range, "-"), 0);
+    const Count last = numberOr(takeField(range, ":"), first);
+    visit(first, last, std::max<Count>(numberOr(range, 1), 1));
+  }
+}
+
+}  // namespace
+
+bool JobInfo::isNamed(std::string_view wanted) const {
+  if (wanted == label || numberOr(wanted, -1) == id) return true;
+  std::string_view tasks = label;
+  if (takeField(wanted, "_") != takeField(tasks, "_+")) return false;
+  if (wanted.empty()) return true;
+  bool found = false;
+  const Count task = numberOr(wanted, -1);
+  if (tasks.starts_with('[')) {
+    forEachRange(tasks.substr(1), [&](Count first, Count last, Count step) {
+      found = found || (task >= first && task <= last && (task - first) % step == 0);
+    });
+  }
+  return found;
+}
+
+Count JobInfo::tasks() const {
+  const std::size_t bracket = label.find('[');
+  if (bracket == std::string::npos) return 1;
+  Count count = 0;
+  forEachRange(std::string_view(label).substr(bracket + 1),
+               [&](Count first, Count last, Count step) { count += (last - first) / step + 1; });
+  return count;
+}
+
+}  // namespace cohort

@@ -1,0 +1,32 @@
+// What people want to know of a job, beyond what the planner needs.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "conf/job_note.hpp"
+
+namespace cohort {
+
+struct JobInfo {
+  JobId id = 0;
+  std::string label;  // As squeue shows it: 12, 12_3, 12_[4-9] or 12+1.
+  std::string partition;
+  std::string state;  // "PENDING", "RUNNING", "CANCELLED" and so on.
+  // The rest is known only in a live cluster.
+  std::string name;
+  std::optional<std::uint32_t> uid;
+  std::string account;
+  std::string reason;  // As in squeue.
+  Time eligibleTime = 0;
+  JobNote note;
+
+  bool pending() const { return state == "PENDING"; }
+  bool active() const { return pending() || state == "RUNNING" || state == "SUSPENDED"; }
+  // Whether a user who types 12, 12_3 or 12+1 means this job, alone or among others.
+  bool isNamed(std::string_view wanted) const;
+  // More than 1 for the pending remainder of an array.
+  Count tasks() const;
+};
+
+}  // namespace cohort

@@ -1,0 +1,77 @@
+// libslurm, with the differences between releases evened out. Only the files of this folder include it.
+#pragma once
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <slurm/slurm_version.h>
+#include <slurm/slurmdb.h>
+
+#include <cerrno>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+#include "core/state.hpp"
+
+// Every release exports these, although slurm.h does not declare them.
+extern "C" {
+char* slurm_get_extra_conf_path(const char* name);
+char* slurm_job_state_string(std::uint32_t state);
+char* slurm_preempt_mode_string(std::uint16_t mode);
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 5, 0)
+char* slurm_job_reason_string(job_state_reason reason);
+#else
+const char* slurm_job_state_reason_string(job_state_reason reason);
+#endif
+}
+
+namespace cohort::live {
+
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(25, 11, 0)
+constexpr unsigned kWholeSockets = CR_SOCKET;
+constexpr unsigned kConsumableMemory = CR_MEMORY;
+constexpr unsigned kOneTaskPerCore = CR_ONE_TASK_PER_CORE;
+#else
+constexpr unsigned kWholeSockets = SELECT_SOCKET;
+constexpr unsigned kConsumableMemory = SELECT_MEMORY;
+constexpr unsigned kOneTaskPerCore = SELECT_ONE_TASK_PER_CORE;
+#endif
+
+inline std::string textOf(const char* text) { return text != nullptr ? text : ""; }
+
+// 0 for Slurm's two ways of saying that there is no number.
+inline Amount given(std::uint16_t number) { return number >= NO_VAL16 ? 0 : number; }
+inline Amount given(std::uint32_t number) { return number >= NO_VAL ? 0 : number; }
+
+inline std::string reasonOf(const slurm_job_info_t& job) {
+  if (job.state_desc != nullptr) return job.state_desc;
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 5, 0)
+  return slurm_job_reason_string(static_cast<job_state_reason>(job.state_reason));
+#else
+  return slurm_job_state_reason_string(static_cast<job_state_reason>(job.state_reason));
+#endif
+}
+
+template <typename Message>
+using Reply = std::unique_ptr<Message, void (*)(Message*)>;
+
+// Makes one request, as call(&reply). The reply is null if PrivateData withholds it.
+template <typename Message, typename Call>
+Reply<Message> ask(void (*release)(Message*), Call call) {
+  Message* message = nullptr;
+  if (call(&message) != SLURM_SUCCESS && errno != ESLURM_ACCESS_DENIED) {
+    throw std::runtime_error(slurm_strerror(errno));
+  }
+  return {message, release};
+}
+
+template <typename Item, typename SlurmList, typename Visit>
+void forEachIn(SlurmList list, Visit visit) {
+  if (list == nullptr) return;
+  auto* const iterator = slurm_list_iterator_create(list);
+  while (const void* item = slurm_list_next(iterator)) visit(*static_cast<const Item*>(item));
+  slurm_list_iterator_destroy(iterator);
+}
+
+}  // namespace cohort::live
