@@ -32,7 +32,7 @@ install_missing() {
 # Debian starts and enables a daemon as it installs it. Private clusters need only the programs.
 install_stopped() {
   local service new_services=()
-  for service in munge slurmctld slurmd slurmdbd; do
+  for service in munge slurmctld slurmd slurmdbd prometheus; do
     [[ $(installed_version $service) ]] || new_services+=("$service")
   done
   if [[ ! -e /usr/sbin/policy-rc.d ]]; then
@@ -41,7 +41,7 @@ install_stopped() {
   fi
   apt-get update -qq || true # An unreachable third-party repository does not matter here.
   DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
-    apt-get install -y -qq --no-install-recommends --no-remove "$@" >/dev/null
+    apt-get -o DPkg::Lock::Timeout=600 install -y -qq --no-install-recommends --no-remove "$@" >/dev/null
   for service in "${new_services[@]}"; do
     if [[ -d /run/systemd/system && $(installed_version "$service") ]]; then
       systemctl --quiet disable "$service"

@@ -14,10 +14,10 @@ unit() {
 }
 
 live() {
-  install_missing python3-pytest python3-pytest-xdist mariadb-server-core mariadb-client-core hwloc-nox
+  install_missing python3-pytest python3-pytest-xdist mariadb-server-core mariadb-client-core hwloc-nox prometheus
   [[ ${SLURM_SOURCE:-} ]] || install_missing slurmdbd
   local jobs=$((3 * $(nproc)))
-  /usr/bin/python3 -m pytest --quiet -n "${TEST_JOBS:-$((jobs < 16 ? jobs : 16))}" "$@"
+  /usr/bin/python3 -m pytest --quiet --dist loadfile -n "${TEST_JOBS:-$((jobs < 16 ? jobs : 16))}" "$@"
 }
 
 case ${1:-} in

@@ -53,6 +53,7 @@ void addWholeGres(Resources& resources, const gres_state_t* gres) {
 }
 
 const char* typeOfDevice(const gres_node_state_t& state, int device) {
+  if (state.type_cnt == 0) return nullptr;  // Shards have their GPU's type, but are not counted by it.
   const int entry = entryOfDevice(state, device);
   if (entry >= 0 && state.topo_type_name != nullptr) return state.topo_type_name[entry];
   return state.type_cnt == 1 ? state.type_name[0] : nullptr;

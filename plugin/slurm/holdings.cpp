@@ -64,6 +64,7 @@ bool getsWhole(const job_record_t& job, const gres_state_t* gres) {
 
 void addDevices(Resources& resources, const gres_state_t* gres, const char* type, Devices devices) {
   const std::vector<int> bits = bitsOf(devices.bits);
+  if (onNode(gres).type_cnt == 0) type = nullptr;
   if (type == nullptr && bits.size() == devices.count) {
     for (const int bit : bits) addGres(resources, gres, typeOfDevice(onNode(gres), bit), 1);
     return;

@@ -29,6 +29,7 @@ extern "C" {
 #define SLURM_SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
 #if SLURM_SINCE(23, 2)
+#include "src/common/job_features.h"
 #include "src/interfaces/gres.h"
 #include "src/interfaces/preempt.h"
 #include "src/interfaces/select.h"
@@ -36,9 +37,6 @@ extern "C" {
 #include "src/common/gres.h"
 #include "src/common/select.h"
 #include "src/slurmctld/preempt.h"
-#endif
-#if SLURM_SINCE(24, 5)
-#include "src/common/job_features.h"
 #endif
 #undef operator
 #pragma GCC diagnostic pop

@@ -43,8 +43,8 @@ class Selection {
   virtual void delayUntil(Time time) = 0;
 };
 
-// Whether cons_tres could start the job on these nodes, in that partition, once those jobs have gone.
-// It leaves no trace on the job.
+// Whether cons_tres could start the job on these nodes, in that partition, once those jobs have gone, and
+// its accounting limits allow it. It forgets the devices that a try has chosen, so call it before any try.
 bool wouldFit(JobRecord job, std::string_view partition, std::span<const NodeId> nodes,
               std::span<const JobRecord> gone);
 
