@@ -24,9 +24,8 @@ bool asksForOneCount(const JobTest& test) {
 // Makes cons_tres use all the nodes of the test, as far as the job's request allows.
 void spread(JobTest& test) {
   const uint32_t tasks = test.job->details->num_tasks;
-  const uint32_t most = std::min(test.maxNodes, tasks != 0 ? tasks : NO_VAL);
-  test.minNodes = std::max(test.minNodes, std::min<uint32_t>(bit_set_count(test.nodes), most));
-  test.wantedNodes = test.minNodes;
+  test.wantedNodes = std::max(test.minNodes, std::min<uint32_t>(bit_set_count(test.nodes), test.maxNodes));
+  test.minNodes = std::max(test.minNodes, std::min(test.wantedNodes, tasks != 0 ? tasks : NO_VAL));
 }
 
 // cons_tres assumes that its caller has checked this.

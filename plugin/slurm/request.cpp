@@ -29,6 +29,8 @@ void readNodeCounts(const job_record_t& job, const part_record_t& partition, Req
   if (request.maxNodes > 0 || least > 1) request.minNodes = least;
   if (said(partition.max_nodes) > 0) request.maxNodes = std::min(request.maxNodes, said(partition.max_nodes));
   if (request.maxNodes == 0) return;
+  // For -N2-8 --ntasks-per-node=4, sbatch fills in the tasks of two nodes.
+  if (request.maxNodes > least && request.tasks == least * request.tasksPerNode) request.tasks = 0;
   const bool usesFewest = (job.bit_flags & USE_MIN_NODES) != 0 && request.tasks == 0;
   if (usesFewest || request.maxNodes < least) request.maxNodes = least;
 }
