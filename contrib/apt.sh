@@ -26,7 +26,9 @@ install_missing() {
   done
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}"
-  as_root bash -ec "$(declare -f installed_version install_stopped); install_stopped \"\$@\"" - "${missing[@]}"
+  # Under a lock, because another script would remove policy-rc.d in the middle.
+  as_root flock /etc/apt bash -ec "$(declare -f installed_version install_stopped); install_stopped \"\$@\"" \
+    - "${missing[@]}"
 }
 
 # Debian starts and enables a daemon as it installs it. Private clusters need only the programs.

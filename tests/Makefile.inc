@@ -36,6 +36,7 @@ tests_topology_test_SOURCES += tests/unit/topology/fabric_reader_test.cpp
 tests_topology_test_SOURCES += tests/unit/topology/hostlist_test.cpp
 tests_topology_test_SOURCES += tests/unit/topology/scratch.hpp
 EXTRA_DIST += tests/install/test_configure.py
+EXTRA_DIST += tests/install/test_install.py
 EXTRA_DIST += tests/install/test_plugins.py
 tests_topology_test_SOURCES += tests/unit/topology/machine_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/job_options_test.cpp
