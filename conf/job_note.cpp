@@ -76,6 +76,19 @@ void readSegment(std::string_view text, TopologyRequest& request) {
   request.segmentLevel = unescaped(text);
 }
 
+// "32x3,16" is three nodes with 32 and one with 16.
+void readCpus(std::string_view list, std::vector<Amount>& cpus) {
+  constexpr Count kMostNodes = 1'000'000;
+  while (!list.empty()) {
+    std::string_view run = takeField(list, ",");
+    Amount amount = 0;
+    Count nodes = 1;
+    readNumber(takeField(run, "x"), amount);
+    if (!run.empty()) readNumber(run, nodes);
+    cpus.insert(cpus.end(), std::clamp<Count>(nodes, 0, kMostNodes - std::ssize(cpus)), amount);
+  }
+}
+
 // A key that is not known here may be a later release's, and is skipped.
 void readField(std::string_view key, std::string_view value, JobNote& note) {
   if (key == "flavors") readFlavors(value, note);
@@ -83,6 +96,8 @@ void readField(std::string_view key, std::string_view value, JobNote& note) {
   if (key == "topology") readTopology(value, topologyOf(note));
   if (key == "segment") readSegment(value, topologyOf(note));
   if (key == "borrow") note.neverBorrows = value == "never";
+  if (key == "minnodes") readNumber(value, note.minNodes);
+  if (key == "cpus") readCpus(value, note.cpus);
   if (key == "queued") readNumber(value, note.firstSubmitTime);
   if (key == "preempted") readNumber(value, note.preemptions);
   if (key == "at") readNumber(value, note.preemptionTime);
@@ -104,6 +119,17 @@ std::string topologyText(const TopologyRequest& request) {
   return (request.mode == Mode::Required ? "required:" : "preferred:") + escaped(request.level);
 }
 
+std::string cpusText(const std::vector<Amount>& cpus) {
+  std::string text;
+  for (auto run = cpus.begin(); run != cpus.end();) {
+    const auto end = std::find_if(run, cpus.end(), [&](Amount amount) { return amount != *run; });
+    text += fmt::format("{}{}{}", text.empty() ? "" : ",", *run,
+                        end - run > 1 ? fmt::format("x{}", end - run) : "");
+    run = end;
+  }
+  return text;
+}
+
 std::string fieldsText(const JobNote& note) {
   std::string text;
   const auto word = [&](std::string_view key, const std::string& value) {
@@ -119,6 +145,8 @@ std::string fieldsText(const JobNote& note) {
     word("segment", fmt::format("{}@{}", note.topology->segmentSize, escaped(note.topology->segmentLevel)));
   }
   if (note.neverBorrows) word("borrow", "never");
+  number("minnodes", note.minNodes);
+  word("cpus", cpusText(note.cpus));
   number("queued", note.firstSubmitTime);
   number("preempted", note.preemptions);
   number("at", note.preemptionTime);

@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/decisions.hpp"
 
@@ -30,6 +31,10 @@ struct JobNote {
   std::string preemptedFor;  // The preemptor's partition.
   std::string preemptionCause;
   Time preemptionTime = 0;
+
+  // Two rare facts that libslurm does not tell.
+  Count minNodes = 0;        // Of a pending job with a range of nodes.
+  std::vector<Amount> cpus;  // Of a running job, on each of its nodes, if they differ.
 
   bool operator==(const JobNote&) const = default;
 };

@@ -24,7 +24,9 @@ TEST(JobNote, SurvivesWritingWhateverTheNames) {
                      412,
                      "team|one",
                      "InCohortReclamation",
-                     1735000900};
+                     1735000900,
+                     2,
+                     {32, 32, 32, 16, 32}};
   EXPECT_EQ(readNote(withNote("", note)), note);
   EXPECT_EQ(withNote("", note).find_first_of("\n|"), std::string::npos);
 }
