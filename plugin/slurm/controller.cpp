@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "plugin/slurm/guard.hpp"
 #include "plugin/slurm/preemption.hpp"
 #include "plugin/slurm/records.hpp"
 
@@ -51,7 +52,8 @@ Configuration configuration() {
       .priorityType = stringOf(slurm_conf.priority_type),
       .preemptType = stringOf(slurm_conf.preempt_type),
       .memoryIsConsumable = memoryIsConsumable(),
-      .warmStart = !slurmctld_primary || inCharge() || std::getenv("SLURMCTLD_RECONF") != nullptr,
+      .warmStart =
+          !slurmctld_primary || inCharge() || engineRanBefore() || std::getenv("SLURMCTLD_RECONF") != nullptr,
   };
 }
 

@@ -75,7 +75,7 @@ bool isThrottledRemainder(const job_record_t& job) {
 }
 
 bool isEligible(job_record_t* job, Time now) {
-  const bool beingTried = testInProgress != nullptr && testInProgress->job == job;
+  const bool beingTried = isBeingTried(*job);
   if (beingTried && testInProgress->mode == SELECT_MODE_RUN_NOW) return true;
   if (job->priority == 0 || job->part_ptr == nullptr || IS_JOB_COMPLETING(job) || IS_JOB_REVOKED(job))
     return false;

@@ -20,6 +20,7 @@ namespace cohort::slurm {
 namespace {
 
 std::atomic<bool> running = false;
+bool stopped = false;
 bool rereading = false;
 
 // Threads inherit the mask, and slurmctld's signals must reach its own handler.
@@ -63,8 +64,14 @@ void leavingCharge() {
       const Locks locks;  // Waits for any hook in progress.
       running = false;
     }
+    stopped = true;
     hooks::stop();
   });
+}
+
+// When the new process of a reconfiguration fails, the old one goes on without reading anything again.
+void takingCharge() {
+  if (stopped && !running) startWithoutSignals();
 }
 
 int jobTest(const JobTest& test) {
@@ -100,6 +107,7 @@ uint32_t prioritize(job_record_t* job, uint32_t multifactor) {
 }  // namespace
 
 bool engineRuns() { return running; }
+bool engineRanBefore() { return stopped; }
 
 extern "C" const Entry cohort_entry = {
     .readingConfiguration = readingConfiguration,
@@ -110,6 +118,7 @@ extern "C" const Entry cohort_entry = {
     .clusterChanged = clusterChanged,
     .prioritize = prioritize,
     .leavingCharge = leavingCharge,
+    .takingCharge = takingCharge,
     .slurmPreempts = slurmPreempts,
     .goesFirst = goesFirst,
     .preemptable = preemptable,

@@ -19,6 +19,7 @@ struct Entry {
   // From priority/cohort, which slurmctld unloads when it shuts down or returns to standby.
   uint32_t (*prioritize)(job_record_t* job, uint32_t multifactor);
   void (*leavingCharge)();
+  void (*takingCharge)();
 
   // From preempt/cohort.
   bool (*slurmPreempts)();

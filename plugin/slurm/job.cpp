@@ -106,7 +106,7 @@ bool JobRecord::setPriority(std::uint32_t priority, std::string_view partition,
   // The schedulers leave it with the priority of the partition that they tried last.
   bool changed = job.priority != priority && job.priority != elsewhere;
   if (changed) job.priority = priority;
-  if (each.empty()) return changed;
+  if (each.empty() || isBeingTried(job)) return changed;
 
   std::size_t index = 0;
   for (const part_record_t* candidate : partitionsOf(job)) {
@@ -120,7 +120,7 @@ bool JobRecord::setPriority(std::uint32_t priority, std::string_view partition,
 
 void JobRecord::backdateAge(Time since) const {
   job_record_t& job = recordOf(*this);
-  if (!isUnheld(job) || since <= 0 || job.details->accrue_time <= since) return;
+  if (!isUnheld(job) || isBeingTried(job) || since <= 0 || job.details->accrue_time <= since) return;
   job.details->accrue_time = since;
   set_job_prio(&job);
 }

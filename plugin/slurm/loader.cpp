@@ -1,7 +1,3 @@
-// Programs that link libslurm load these plugins too, and have Slurm's functions only under these names.
-#define plugin_load_and_link slurm_plugin_load_and_link
-#define plugin_unload slurm_plugin_unload
-
 #include "plugin/slurm/loader.hpp"
 
 #include <dlfcn.h>

@@ -1,6 +1,15 @@
 // What the thin plugins share: loading the stock plugin that they wrap, and the engine.
 #pragma once
 
+// Programs that link libslurm load these plugins too, and have Slurm's functions only under these names.
+// From 25.05 they no longer do.
+#include <slurm/slurm_version.h>
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(25, 5, 0)
+#define plugin_load_and_link slurm_plugin_load_and_link
+#define plugin_unload slurm_plugin_unload
+#define running_in_slurmctld slurm_running_in_slurmctld
+#endif
+
 #include "plugin/slurm/entry.hpp"
 
 namespace cohort::slurm {

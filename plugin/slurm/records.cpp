@@ -1,5 +1,7 @@
 #include "plugin/slurm/records.hpp"
 
+#include <sstream>
+
 namespace cohort::slurm {
 
 std::vector<int> bitsOf(bitstr_t* bitmap) {
@@ -41,8 +43,13 @@ Bitmap bitmapOfHostlist(char* hostlist) {
 
 std::vector<part_record_t*> partitionsOf(const job_record_t& job) {
   std::vector<part_record_t*> partitions;
-  if (IS_JOB_PENDING((&job))) {
+  if (IS_JOB_PENDING((&job)) && !isBeingTried(job)) {
     for (auto* partition : Items<part_record_t>(job.part_ptr_list)) partitions.push_back(partition);
+  } else if (IS_JOB_PENDING((&job)) && job.part_ptr_list != nullptr) {
+    std::istringstream names(stringOf(job.partition));
+    for (std::string name; std::getline(names, name, ',');) {
+      if (part_record_t* partition = find_part_record(name.data())) partitions.push_back(partition);
+    }
   }
   if (partitions.empty() && job.part_ptr != nullptr) partitions.push_back(job.part_ptr);
   return partitions;

@@ -16,6 +16,15 @@ namespace cohort::slurm {
 
 inline job_record_t& recordOf(JobRecord job) { return *static_cast<job_record_t*>(job.raw()); }
 
+// The call of select_p_job_test in progress, or null.
+inline const JobTest* testInProgress = nullptr;
+
+// Slurm has tested this job's limits, and may have changed its request for the moment. It may also hold
+// the locks of the job's lists of partitions, QOS and reservations, so those must not be touched.
+inline bool isBeingTried(const job_record_t& job) {
+  return testInProgress != nullptr && testInProgress->job == &job;
+}
+
 inline std::string_view viewOf(const char* text) { return text != nullptr ? text : ""; }
 inline std::string stringOf(const char* text) { return std::string(viewOf(text)); }
 

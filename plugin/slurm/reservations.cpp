@@ -14,7 +14,8 @@ void excludeOtherCores(const Slots& slots, bitstr_t* excluded, bitoff_t first) {
 // A job may name several reservations, or none, which is one null.
 std::vector<slurmctld_resv_t*> reservationsOf(const job_record_t& job) {
   std::vector<slurmctld_resv_t*> reservations;
-  for (auto* reservation : Items<slurmctld_resv_t>(job.resv_list)) reservations.push_back(reservation);
+  SlurmList named = isBeingTried(job) ? nullptr : job.resv_list;
+  for (auto* reservation : Items<slurmctld_resv_t>(named)) reservations.push_back(reservation);
   if (reservations.empty()) reservations.push_back(job.resv_ptr);
   return reservations;
 }

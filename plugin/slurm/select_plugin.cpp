@@ -29,15 +29,8 @@ PLUGIN_IDENTITY("select/cons_tres_cohort", "Cohort quotas over trackable resourc
 // Older releases load all select plugins and refuse equal ids. Newer ones know cons_tres by its id.
 extern const uint32_t plugin_id = SLURM_SINCE(25, 5) ? SELECT_PLUGIN_CONS_TRES : 167;
 
-bool slurm_running_in_slurmctld();
-
 int init() {
-#if !SLURM_SINCE(25, 5)
-  const bool inController = slurm_running_in_slurmctld();
-#else
-  const bool inController = running_in_slurmctld();
-#endif
-  if (inController && std::strcmp(slurm_conf.select_type, plugin_type) == 0) {
+  if (running_in_slurmctld() && std::strcmp(slurm_conf.select_type, plugin_type) == 0) {
     engine = cohort::slurm::loadEngine();
     if (engine == nullptr) return SLURM_ERROR;
   }
