@@ -57,3 +57,6 @@ tests_topology_test_SOURCES += tests/unit/topology/room_test.cpp
 tests_topology_test_SOURCES += tests/unit/topology/tree_test.cpp
 tests_topology_test_SOURCES += tests/unit/topology/trees.hpp
 tests_planner_benchmark_SOURCES += tests/bench/compact_benchmark.cpp
+EXTRA_DIST += tests/bench/live_benchmark.py
+EXTRA_DIST += tests/bench/simulator_check.py
+EXTRA_DIST += tests/bench/sites.py

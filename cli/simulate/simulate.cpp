@@ -55,11 +55,8 @@ std::vector<NamedPolicy> loadPolicies(const Arguments& arguments, const Inputs& 
   if (arguments.policies.empty()) return {{"current", first.policy}};
   const auto names = shortNames(arguments.policies);
   std::vector<NamedPolicy> policies{{names.front(), first.policy}};
-  for (std::size_t i = 1; i < names.size(); ++i) {
-    Sources sources = arguments.sources;
-    sources.policy = arguments.policies[i];
-    policies.push_back({names[i], loadInputs(sources).policy});
-  }
+  for (std::size_t i = 1; i < names.size(); ++i)
+    policies.push_back({names[i], loadPolicy(arguments.policies[i], first)});
   return policies;
 }
 

@@ -1,0 +1,182 @@
+"""Measures the plugins against stock Slurm (cons_tres, multifactor, topology/tree and preempt/qos).
+
+Two private clusters get the same jobs. While both are full, with their backlogs waiting, commands go to each in
+turn, so that the machine's noise falls on both alike. Then each is emptied and works on its backlog of short jobs.
+
+    PYTHONPATH=contrib python3 tests/bench/live_benchmark.py
+"""
+
+import argparse
+import contextlib
+import getpass
+import os
+import random
+import re
+import statistics
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Callable, Iterator
+
+from cluster import Cluster, Nodes, Spec, wait_until
+from sites import cohort_policy, gpu_request, racks
+
+LOCK_METRIC = "slurm_cohort_lock_hold"
+
+
+@dataclass
+class Contender:
+    name: str
+    cluster: Cluster
+    fillers: list[str] = field(default_factory=list)
+    samples: dict[str, list[float]] = field(default_factory=dict)
+    figures: dict[str, float] = field(default_factory=dict)
+
+    def time(self, label: str, action: Callable[[], object]) -> None:
+        begin = time.perf_counter()
+        action()
+        self.samples.setdefault(label, []).append(1000 * (time.perf_counter() - begin))
+
+    def submit(self, request: str) -> str:
+        return self.cluster.sbatch(request, script="exec sleep 1")
+
+    def controller_seconds(self) -> float:
+        stat = Path(f"/proc/{self.cluster.daemons['slurmctld'].pid}/stat").read_text()
+        user, system = stat.rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def counters(self) -> dict[str, int]:
+        found = re.findall(r"Jobs (started|completed): +(\d+)", self.cluster.run("sdiag"))
+        return {name: int(count) for name, count in found}
+
+
+def specs(node_count: int, teams: list[str]) -> dict[str, Spec]:
+    nodes = Nodes("n", node_count, gpus={"a100": 8})
+    policy = cohort_policy(teams, node_count, {"metricsFile": "@DIR@/cohort.prom"})
+    common = {"MaxJobCount": "100000", "AccountingStorageEnforce": "limits,qos"}
+    stock = {"PreemptType": "preempt/qos", "PreemptMode": "REQUEUE"}
+    qos = [
+        "add qos scavenger",
+        "modify qos normal set Preempt=scavenger",
+        f"modify user {getpass.getuser()} set QOS=normal,scavenger",
+    ]
+    return {
+        name: Spec(
+            nodes=[nodes],
+            partitions=dict.fromkeys(teams, ""),
+            policy=policy,
+            topology=racks(nodes.names, 16),
+            plugins=plugins,
+            settings=common if plugins else common | stock,
+            accounting=True,
+            sacctmgr=qos,
+        )
+        for name, plugins in (("cohort", True), ("stock", False))
+    }
+
+
+def requests(teams: list[str]) -> Iterator[str]:
+    """One in five is a scavenger, which stock Slurm may preempt."""
+    draw = random.Random(1)
+    while True:
+        (gpus,) = draw.choices([1, 2, 4, 8, 16, 32], [30, 20, 20, 24, 4, 2])
+        qos = "scavenger" if draw.random() < 0.2 else "normal"
+        yield f"-p {draw.choice(teams)} --qos={qos} --time={draw.choice([10, 60, 240])} {gpu_request(gpus)}"
+
+
+def fill(contender: Contender, teams: list[str], node_count: int, backlog: list[str]) -> None:
+    """Gives every node a long job, and queues the backlog behind them."""
+    cluster = contender.cluster
+    for node in range(node_count):
+        contender.fillers.append(cluster.sbatch(f"-p {teams[node % len(teams)]} --time=120 {gpu_request(8)}"))
+    cluster.wait_state(contender.fillers, "RUNNING", timeout=600)
+    before = contender.controller_seconds()
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(contender.submit, backlog))
+    used = contender.controller_seconds() - before
+    contender.figures["controller CPU per submission (ms)"] = 1000 * used / len(backlog)
+
+
+def probe(contender: Contender, request: str, phase: str, whole_queue: bool) -> None:
+    cluster = contender.cluster
+    contender.time(f"sbatch, {phase}", lambda: contender.submit(request))
+    contender.time(f"squeue -j, {phase}", lambda: cluster.attempt(f"squeue -j {contender.fillers[0]}"))
+    if whole_queue:
+        contender.time(f"squeue, {phase}", lambda: cluster.run("squeue"))
+
+
+def drain(contender: Contender, probes: Iterator[str], seconds: float) -> None:
+    """Frees every node, and measures how fast the backlog starts."""
+    before, cpu, begin = contender.counters(), contender.controller_seconds(), time.monotonic()
+    contender.cluster.run(["scancel", *contender.fillers])
+    turn = 0
+    while time.monotonic() < begin + seconds:
+        probe(contender, next(probes), "busy", whole_queue=turn % 4 == 0)
+        turn += 1
+        time.sleep(0.5)
+    after, cpu, elapsed = contender.counters(), contender.controller_seconds() - cpu, time.monotonic() - begin
+    started = after["started"] - before["started"]
+    contender.figures["jobs started per second"] = started / elapsed
+    contender.figures["jobs completed per second"] = (after["completed"] - before["completed"]) / elapsed
+    contender.figures["controller CPU per start (ms)"] = 1000 * cpu / max(started, 1)
+
+
+def print_table(ours: Contender, stock: Contender) -> None:
+    for contender in (ours, stock):
+        for label, samples in contender.samples.items():
+            contender.figures[f"{label}, median (ms)"] = statistics.median(samples)
+            contender.figures[f"{label}, p90 (ms)"] = statistics.quantiles(samples, n=10)[-1]
+    print(f"{'':38}{stock.name:>10}{ours.name:>10}{'ratio':>8}")
+    for label, theirs in stock.figures.items():
+        mine = ours.figures[label]
+        print(f"{label:38}{theirs:10.1f}{mine:10.1f}{mine / theirs if theirs else float('nan'):8.2f}")
+
+
+def lock_holds(cluster: Cluster) -> list[str]:
+    path = cluster.dir / "cohort.prom"
+    wait_until(path.exists, "the metrics")
+    return [
+        line for line in path.read_text().splitlines() if LOCK_METRIC in line and not line.startswith("#")
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--nodes", type=int, default=256)
+    parser.add_argument("--queues", type=int, default=50)
+    parser.add_argument("--pending", type=int, default=10_000)
+    parser.add_argument("--probes", type=int, default=200, help="commands timed on each full cluster")
+    parser.add_argument("--seconds", type=float, default=60, help="how long each works on its backlog")
+    options = parser.parse_args()
+    teams = [f"team{number}" for number in range(options.queues)]
+    stream = requests(teams)
+    backlog = [next(stream) for _ in range(options.pending)]
+
+    with contextlib.ExitStack() as stack:
+        contenders, closers = [], []
+        for name, spec in specs(options.nodes, teams).items():
+            print(f"filling the {name} cluster", file=sys.stderr)
+            closers.append(stack.enter_context(contextlib.ExitStack()))
+            contenders.append(Contender(name, closers[-1].enter_context(Cluster(spec))))
+            fill(contenders[-1], teams, options.nodes, backlog)
+        for turn in range(options.probes):
+            request = next(stream)
+            for contender in contenders:
+                probe(contender, request, "full", whole_queue=turn % 8 == 0)
+                time.sleep(0.05)
+        ours, stock = contenders
+        print("draining both in turn", file=sys.stderr)
+        drain(ours, requests(teams), options.seconds)
+        holds = lock_holds(ours.cluster)
+        closers[0].close()
+        drain(stock, requests(teams), options.seconds)
+    print_table(ours, stock)
+    print(*holds, sep="\n")
+
+
+if __name__ == "__main__":
+    main()
