@@ -36,3 +36,6 @@ conf_libconf_la_SOURCES += conf/live_job.hpp
 conf_libconf_la_SOURCES += conf/request.cpp
 conf_libconf_la_SOURCES += conf/request.hpp
 conf_libconf_la_SOURCES += conf/rank.hpp
+
+examplesdir = $(docdir)/examples
+dist_examples_DATA = conf/examples/condo.yaml conf/examples/departments.yaml conf/examples/mixed-gpus.yaml

@@ -11,6 +11,8 @@
 #include <numeric>
 #include <system_error>
 
+#include "conf/text.hpp"
+
 namespace cohort {
 namespace {
 
@@ -42,9 +44,9 @@ double inBaseUnits(std::string_view resource, double amount) {
 
 std::string label(std::string_view name, std::string_view value) {
   std::string text = fmt::format("{}=\"", name);
-  for (const char letter : value) {
-    if (letter == '"' || letter == '\\' || letter == '\n') text += '\\';
-    text += letter == '\n' ? 'n' : letter;
+  for (const char letter : printable(value)) {
+    if (letter == '"' || letter == '\\') text += '\\';
+    text += letter;
   }
   return text + '"';
 }

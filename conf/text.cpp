@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <charconv>
 #include <numeric>
 #include <utility>
@@ -27,6 +29,22 @@ std::size_t editDistance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+// The bytes of the first letter, or 0 if it is a control character or not UTF-8.
+std::size_t printableLetter(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
+  const std::size_t size = std::countl_one(lead);
+  if (size < 2 || size > 4 || size > text.size()) return 0;
+  char32_t letter = lead & (0x7f >> size);
+  for (const char byte : text.substr(1, size - 1)) {
+    if ((byte & 0xc0) != 0x80) return 0;
+    letter = letter << 6 | (byte & 0x3f);
+  }
+  constexpr std::array<char32_t, 3> kLeast{0xa0, 0x800, 0x10000};
+  const bool isSurrogate = letter >= 0xd800 && letter <= 0xdfff;
+  return letter >= kLeast[size - 2] && letter <= 0x10ffff && !isSurrogate ? size : 0;
 }
 
 // The numbers of "1:02:03", or none if it is anything else.
@@ -55,13 +73,11 @@ std::string lowercase(std::string_view text) {
 
 std::string printable(std::string_view text) {
   std::string shown;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (byte < ' ' || byte == 0x7f) {
-      shown += fmt::format("\\x{:02x}", byte);
-    } else {
-      shown += letter;
-    }
+  while (!text.empty()) {
+    const std::size_t size = printableLetter(text);
+    size > 0 ? shown += text.substr(0, size)
+             : shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    text.remove_prefix(std::max<std::size_t>(size, 1));
   }
   return shown;
 }

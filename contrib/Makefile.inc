@@ -26,3 +26,13 @@ EXTRA_DIST += pyproject.toml
 %.tidy: %.cpp $(BUILT_SOURCES)
 	$(AM_V_GEN)clang-tidy --quiet $< -- -I. $(UNIT_CPPFLAGS) $(CPPFLAGS) -std=c++20 -fno-caret-diagnostics
 EXTRA_DIST += contrib/example-trace
+
+dist_doc_DATA += contrib/grafana-dashboard.json
+EXTRA_DIST += contrib/scohort.bash
+
+## Bash finds a completion by the command's bare name.
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = contrib/completion/scohort
+CLEANFILES += contrib/completion/scohort
+contrib/completion/scohort: contrib/scohort.bash
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp $< $@
