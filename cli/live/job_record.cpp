@@ -93,9 +93,10 @@ std::vector<Cell> cellsOn(const slurm_job_info_t& job, int position, const Machi
 
 }  // namespace
 
-Request requestOf(const slurm_job_info_t& job, const JobNote& /*note*/, Cluster& cluster) {
+Request requestOf(const slurm_job_info_t& job, const JobNote& note, Cluster& cluster) {
   Request request;
   readCounts(job, request);
+  if (note.minNodes > 0) request.minNodes = note.minNodes;
   request.socketsPerNode = given(job.sockets_per_node);
   request.tasksPerGpu = given(job.ntasks_per_tres);
   request.cpusPerTask = given(job.cpus_per_task);
@@ -121,7 +122,7 @@ Request requestOf(const slurm_job_info_t& job, const JobNote& /*note*/, Cluster&
   return request;
 }
 
-std::vector<Holding> holdingsOf(const slurm_job_info_t& job, const JobNote& /*note*/, const Request& request,
+std::vector<Holding> holdingsOf(const slurm_job_info_t& job, const JobNote& note, const Request& request,
                                 Cluster& cluster, const Machines& machines) {
   // Slurm's details go by the order of its node table, whatever the order of the list.
   std::vector<NodeId> ids = cluster.idsOf(job.nodes);
@@ -134,6 +135,7 @@ std::vector<Holding> holdingsOf(const slurm_job_info_t& job, const JobNote& /*no
     gpus.push_back(amountOf(holdings[i].resources, kGpu));
     cpus.push_back(request.exclusive ? amountOf(cluster.nodes[ids[i]].resources, kCpu) : cpusOn(job, i));
   }
+  if (note.cpus.size() == cpus.size()) cpus = note.cpus;
   if (!cpus.empty() && cpus[0] == 0 && (request.cpusPerGpu > 0 || !request.tresPerTask.empty())) cpus = gpus;
   cpus = apportion(given(job.num_cpus), cpus);
   const std::vector<Count> tasks = apportion(given(job.num_tasks), cpus);
