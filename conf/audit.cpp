@@ -78,8 +78,22 @@ class Findings {
 
 std::string keyOf(const ClusterQueue& queue) { return "ClusterQueue/" + queue.name; }
 
+void checkLimits(const ClusterQueue& queue, Findings& findings) {
+  std::set<std::string_view> limits;
+  forEachQuota(queue, [&](const std::string&, const Quota& quota) {
+    if (quota.borrowingLimit) limits.insert("borrowingLimit");
+    if (quota.lendingLimit) limits.insert("lendingLimit");
+  });
+  for (const std::string_view limit : limits) {
+    findings.add(keyOf(queue),
+                 "'{}' has no effect on the queue {} unless it has a cohortName, or its partition a QOS",
+                 limit, quoted(queue.name));
+  }
+}
+
 void checkPolicy(const Policy& policy, Findings& findings) {
   for (const ClusterQueue& queue : policy.queues) {
+    if (queue.parent.empty()) checkLimits(queue, findings);
     const Resources nominal = nominalOf(queue);
     for (const std::string_view resource : {kCpu, kMemory}) {
       if (amountOf(nominal, kGpu) > 0 && nominal.contains(resource) && amountOf(nominal, resource) == 0) {

@@ -137,11 +137,10 @@ class GroupReader {
   }
 
   Amount readLimit(const Value& limit, const Quota& quota) {
-    if (member_.parent.empty()) {
-      draft_.warnings.add(
-          limit, fmt::format("'{}' has no effect on {}", limit.key,
-                             isQueue_ ? "a queue without a cohortName, unless its partition has a QOS"
-                                      : "a cohort without a parentName"));
+    // A queue may yet get a cohort from its partition, so conf/audit.cpp looks at that.
+    if (!isQueue_ && member_.parent.empty()) {
+      draft_.warnings.add(limit,
+                          fmt::format("'{}' has no effect on a cohort without a parentName", limit.key));
     }
     return readAmount(limit, quota.resource);
   }

@@ -65,3 +65,5 @@ tests_conf_test_SOURCES += tests/unit/conf/metrics_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/policies.hpp
 tests_conf_test_SOURCES += tests/unit/conf/policy_reader_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/state_file_test.cpp
+EXTRA_DIST += tests/live/test_scohort.py
+tests_cli_test_SOURCES += tests/unit/cli/commands_test.cpp

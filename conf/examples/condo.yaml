@@ -1,7 +1,7 @@
 # A condo cluster of 96 GPUs. Two labs have bought nodes, and the university owns the rest.
 # Each lab can always have what it paid for, and everybody may use what stands idle.
 #
-#   PartitionName=DEFAULT Nodes=ALL QOS=condo
+#   PartitionName=DEFAULT Nodes=ALL
 #   PartitionName=genomics AllowGroups=genomics
 #   PartitionName=climate AllowGroups=climate
 #   PartitionName=general Default=YES
@@ -13,6 +13,7 @@ apiVersion: kueue.x-k8s.io/v1beta2
 kind: ClusterQueue
 metadata: {name: genomics}
 spec:
+  cohortName: condo
   preemption: {reclaimWithinCohort: Any}
   resourceGroups:
   - coveredResources: [gres/gpu]
@@ -26,6 +27,7 @@ apiVersion: kueue.x-k8s.io/v1beta2
 kind: ClusterQueue
 metadata: {name: climate}
 spec:
+  cohortName: condo
   preemption: {reclaimWithinCohort: Any}
   resourceGroups:
   - coveredResources: [gres/gpu]
@@ -38,6 +40,7 @@ apiVersion: kueue.x-k8s.io/v1beta2
 kind: ClusterQueue
 metadata: {name: general}
 spec:
+  cohortName: condo
   preemption: {reclaimWithinCohort: Any}
   resourceGroups:
   - coveredResources: [gres/gpu]

@@ -6,12 +6,14 @@ import pty
 import pwd
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
-from cluster import Nodes, Spec, host, wait_until
+from cluster import Nodes, Spec, wait_until
 from live import RECLAIM, flavor, policy, queue, run_job, settings, wait_reason
 
 GPU = "gres/gpu"
+COMPLETION = Path(__file__).resolve().parents[2] / "contrib/scohort.bash"
 FLAVORS = [flavor("a100"), flavor("h100")]
 VISION = queue("vision", {"a100": 16, "h100": 8}, preemption=RECLAIM)
 SPEECH = queue("speech", {"a100": 16, "h100": 8})
@@ -224,7 +226,7 @@ def test_metrics_follow_a_reclaim(cluster):
 @pytest.mark.skipif(not os.path.exists("/usr/share/bash-completion/bash_completion"), reason="needs bash-completion")
 def test_completion(cluster):
     def complete(line):
-        script = f"""source /usr/share/bash-completion/bash_completion; source {host.ROOT}/contrib/scohort.bash
+        script = f"""source /usr/share/bash-completion/bash_completion; source {COMPLETION}
             COMP_LINE='{line}' COMP_POINT={len(line)} COMP_WORDS=({line}) COMP_CWORD={line.count(" ")}
             _scohort; echo "${{COMPREPLY[@]}}" """
         return cluster.run(["bash", "-c", script]).split()

@@ -83,6 +83,13 @@ TEST_F(Audit, FindsAnUnknownDefaultLevel) {
   EXPECT_THAT(warnings(), ElementsAre(HasSubstr("names the level 'rack', but the levels are level0, node")));
 }
 
+TEST_F(Audit, FindsALimitWithoutACohort) {
+  policy = a100() + team("vision", "nominalQuota: 8, lendingLimit: 4");
+  EXPECT_THAT(warnings(), IsEmpty());
+  partitions[0].qos = "";
+  EXPECT_THAT(warnings(), ElementsAre(HasSubstr("'lendingLimit' has no effect")));
+}
+
 TEST_F(Audit, FindsGpusWithoutCpus) {
   const LoadedPolicy loaded = policyOf(a100() + manifest("ClusterQueue", "q", R"(resourceGroups: [{
     coveredResources: [cpu, gres/gpu],

@@ -129,7 +129,7 @@ TEST(PolicyReader, RefusesWhatOnlyTheWholeShows) {
   EXPECT_THAT(refusal(manifest("ClusterQeue", "q")), HasSubstr("did you mean 'ClusterQueue'?"));
   EXPECT_EQ(refusal(queue("") + queue("")), "p.yaml:7: ClusterQueue 'q' is already defined at p.yaml:1");
   EXPECT_THAT(refusal(manifest("Cohort", "a", "parentName: b") + manifest("Cohort", "b", "parentName: a")),
-              HasSubstr("form a loop: b -> a -> b"));
+              HasSubstr("form a loop: a -> b -> a"));
 }
 
 TEST(PolicyReader, WarnsOfWhatItIgnoresOrMayMisread) {
