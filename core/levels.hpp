@@ -24,6 +24,8 @@ class Levels {
   // and, with cells, "socket" and "numa".
   std::optional<int> find(std::string_view name) const;
   const std::string& name(int level) const { return names_[level - kNumaLevel]; }
+  // All that find() knows for the level, beginning with name().
+  std::vector<std::string> names(int level) const;
   // "block, rack, node", for messages.
   std::string list() const;
 

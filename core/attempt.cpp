@@ -1,0 +1,144 @@
+#include "core/attempt.hpp"
+
+#include <deque>
+
+#include "core/lost_work.hpp"
+
+namespace cohort::core {
+namespace {
+
+// Each round learns of a larger demand or of a hold, so few are ever needed.
+constexpr int kMostRounds = 32;
+constexpr int kRoundsBeforeAllHolds = 3;
+
+// Returns whether the job needs more than its flavors were chosen for.
+bool raiseFloors(const Demand& expected, const Demand& real, Demand& floors) {
+  const std::size_t before = floors.size();
+  for (const Charge& each : real) {
+    const auto known = std::ranges::find(expected, each.account, &Charge::account);
+    if (known == expected.end() || known->amount < each.amount) floors.push_back(each);
+  }
+  return floors.size() > before;
+}
+
+// Victims that are about to end cost nothing, if the job may wait for them.
+void economize(Cluster& cluster, Choice& choice) {
+  const Settings& settings = cluster.policy.settings;
+  Claim claim = choice.claim;
+  claim.fit = choice.fit;
+  if (settings.reclaimPatience > 0) {
+    claim.only = [&](const Running& job) { return job.endTime <= claim.now + settings.reclaimPatience; };
+    Victims ending = findVictims(cluster, claim);
+    claim.only = nullptr;
+    if (!ending.empty()) {
+      choice.victims = std::move(ending);
+      return;
+    }
+  }
+  if (settings.victimOrder == VictimOrder::LeastLostWork) {
+    choice.victims = cheapestVictims(cluster, claim, std::move(choice.victims));
+  }
+}
+
+void attemptWay(Cluster& cluster, Holds& holds, const Ask& ask, const Way& way, Time now, Depth depth,
+                Attempt& result) {
+  Terms terms{now, depth != Depth::WithoutVictims && ask.queue->mayPreempt()};
+  const bool mayBeHeld = holds.mayBind(ask, now);
+  std::optional<Caps> caps;
+  for (int round = 0; round < kMostRounds; ++round) {
+    std::optional<Choice> choice = chooseFlavors(cluster, ask, way, terms);
+    if (!choice) break;
+    if (depth == Depth::Start && !choice->victims.empty()) economize(cluster, *choice);
+    Admission admission{std::move(choice->claim.demand), choice->fit, choice->distance,
+                        std::move(choice->victims)};
+    if (mayBeHeld || !ask.kind->exactDemand) seat(cluster, admission);
+    if (!ask.kind->exactDemand) {
+      Demand real = realDemand(cluster, ask, admission.demand, admission.footprint);
+      if (raiseFloors(admission.demand, real, terms.floors)) continue;
+      admission.demand = std::move(real);
+    }
+    if (mayBeHeld) {
+      if (!caps) caps.emplace(cluster);
+      const Without victims(cluster, admission.victims, false);
+      const Hold* broken =
+          holds.enforce(ask, admission.demand, admission.footprint, terms, round >= kRoundsBeforeAllHolds);
+      if (broken != nullptr) {
+        result.brokenHold = broken;
+        continue;
+      }
+    }
+    result.admission = std::move(admission);
+    return;
+  }
+  result.floors = std::move(terms.floors);
+}
+
+}  // namespace
+
+// A job with alternatives takes one that is free before it preempts for any.
+Attempt attempt(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Depth depth) {
+  ++cluster.attempts;
+  ++cluster.effort;
+  Attempt result;
+  if (findUncovered(cluster, ask)) return result;
+  const std::vector<Way>& ways = ask.kind->ways;
+  for (const Way& way : ways) {
+    attemptWay(cluster, holds, ask, way, now, ways.size() > 1 ? Depth::WithoutVictims : depth, result);
+    if (result.admission) return result;
+  }
+  if (ways.size() == 1 || depth == Depth::WithoutVictims) return result;
+  for (const Way& way : ways) {
+    if (!way.merelyPreferred) attemptWay(cluster, holds, ask, way, now, depth, result);
+    if (result.admission) break;
+  }
+  return result;
+}
+
+void seat(Cluster& cluster, Admission& admission) {
+  if (!admission.footprint.empty()) return;
+  std::optional<Gauges::Rehearsal> rehearsal;
+  if (!admission.victims.empty()) rehearsal.emplace(cluster.gauges);
+  const Without victims(cluster, admission.victims, true);
+  admission.footprint = cluster.seating.seat(admission.fit);
+}
+
+void grow(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Admission& admission) {
+  if (!admission.victims.empty()) return;
+  const Count step = ask.kind->segment.size;
+  Ask larger = ask;
+  for (Count fits = ask.tasks / step, most = ask.maxTasks / step; fits < most;) {
+    const Count middle = (fits + most + 1) / 2;
+    larger.tasks = middle * step;
+    if (Attempt result = attempt(cluster, holds, larger, now, Depth::WithoutVictims); result.admission) {
+      admission = std::move(*result.admission);
+      fits = middle;
+    } else {
+      most = middle - 1;
+    }
+  }
+}
+
+std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Ask> parts, Time now,
+                                  Depth depth) {
+  std::vector<Admission> admissions;
+  admissions.reserve(parts.size());
+  {
+    const Caps caps(cluster);
+    const std::vector<Amount> nothing(cluster.site.resources().size());
+    std::deque<Without> victims;
+    std::deque<WithDemand> demands;
+    for (const Ask& part : parts) {
+      Attempt result = attempt(cluster, holds, part, now, depth);
+      if (!result.admission || part.queue->policy->stopPolicy != StopPolicy::None) break;
+      Admission& admission = admissions.emplace_back(std::move(*result.admission));
+      seat(cluster, admission);
+      victims.emplace_back(cluster, admission.victims, true);
+      demands.emplace_back(admission.demand);
+      for (const Lot& lot : admission.footprint) cluster.site.cap(lot.leaf, nothing);
+    }
+  }
+  if (admissions.size() < parts.size()) admissions.clear();
+  return admissions;
+}
+
+}  // namespace cohort::core

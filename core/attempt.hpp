@@ -1,0 +1,46 @@
+// Tries to start one job: flavors, victims and nodes, within what is held for others. It changes nothing.
+#pragma once
+
+#include "core/holds.hpp"
+
+namespace cohort::core {
+
+struct Admission {
+  Demand demand;
+  Fit fit;
+  int distance = 0;
+  Victims victims;
+  Footprint footprint;  // Below Depth::Start, only if the decision needed it.
+};
+
+enum class Depth {
+  WithoutVictims,
+  WithVictims,
+  Start,  // Also spends effort on cheaper victims.
+};
+
+struct Attempt {
+  std::optional<Admission> admission;
+  const Hold* brokenHold = nullptr;  // The last one that was in the way.
+  Demand floors;                     // See Menu.
+};
+
+// Whether Depth::Start can find other victims than Depth::WithVictims.
+inline bool economizes(const Cluster& cluster) {
+  const Settings& settings = cluster.policy.settings;
+  return settings.reclaimPatience > 0 || settings.victimOrder != VictimOrder::NewestFirst;
+}
+
+Attempt attempt(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Depth depth);
+
+// Fills in the footprint, unless the admission has one.
+void seat(Cluster& cluster, Admission& admission);
+
+// Gives a job with a range of sizes as many more tasks as it can have without victims.
+void grow(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Admission& admission);
+
+// An admission for each part of a heterogeneous job, on nodes of its own. Empty if any part has to wait.
+std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Ask> parts, Time now,
+                                  Depth depth);
+
+}  // namespace cohort::core

@@ -1,0 +1,265 @@
+#include "core/planner.hpp"
+
+#include "core/explain.hpp"
+#include "core/future.hpp"
+#include "core/offers.hpp"
+#include "core/report.hpp"
+
+namespace cohort {
+
+using namespace core;
+
+namespace {
+
+bool isBorrowing(const Running& job) {
+  return std::ranges::any_of(job.charges, [](const Charge& each) { return each.account->over(); });
+}
+
+Running runningFrom(const Ask& ask, Admission admission, Time now) {
+  return {.id = ask.id,
+          .priority = ask.priority,
+          .startTime = now,
+          .submitTime = ask.submitTime,
+          .endTime = endOf(now, ask.timeLimit),
+          .leader = ask.leader,
+          .preemptions = ask.preemptions,
+          .neverBorrows = ask.neverBorrows,
+          .queue = ask.queue,
+          .charges = std::move(admission.demand),
+          .footprint = std::move(admission.footprint)};
+}
+
+bool holdTheSame(const Running& a, const Running& b) {
+  return a.footprint == b.footprint && std::ranges::is_permutation(a.charges, b.charges);
+}
+
+}  // namespace
+
+struct Planner::Parts {
+  Parts(Policy policy, const Fabric& fabric, const State& state)
+      : cluster(std::move(policy), fabric, state.nodes),
+        pending(cluster, state.skipImpossibleJobs),
+        holds(cluster),
+        offers(cluster, pending, holds),
+        now(state.now) {}
+
+  const Running& start(Running job) {
+    if (job.protectedUntil > now) protections.insert(job.protectedUntil);
+    const Running& running = cluster.add(std::move(job));
+    offers.noteStarted(running);
+    return running;
+  }
+
+  void stop(Running& job) {
+    offers.noteStopping(job);
+    cluster.remove(job);
+  }
+
+  void dequeue(JobId job) {
+    const std::vector<Waiting>* places = pending.find(job);
+    if (places == nullptr) return;
+    for (const Waiting& place : *places) offers.noteLeaving(place.ask);
+    pending.erase(job);
+  }
+
+  void advanceTo(Time time) {
+    now = time;
+    offers.advanceTo(now);
+    cluster.site.trimJournal();
+    const auto protectedStill = protections.upper_bound(now);
+    if (protectedStill != protections.begin()) offers.noteChange(false);
+    protections.erase(protections.begin(), protectedStill);
+  }
+
+  void drain(std::vector<JobId>& drained) {
+    for (Queue* queue : draining) {
+      for (Running* job : std::vector(queue->running.begin(), queue->running.end())) {
+        if (job->protectedUntil > now) continue;
+        drained.push_back(job->id);
+        stop(*job);
+        offers.noteChange(true);
+      }
+    }
+  }
+
+  // Slurm stops all the parts of a heterogeneous job together.
+  std::vector<Victim> preempt(const Victims& taken) {
+    const Time patience = cluster.policy.settings.reclaimPatience;
+    std::vector<Victim> victims;
+    for (const auto& [job, cause] : taken) {
+      for (const Running* part : job->leader == 0 ? std::vector{job} : cluster.partsOf(job->leader)) {
+        if (job->leader != 0 && std::ranges::count(victims, part->id, &Victim::job) > 0) continue;
+        victims.push_back({part->id, cause, patience > 0 && part->endTime <= now + patience});
+      }
+    }
+    return victims;
+  }
+
+  void carryOut(Decision decision, std::vector<Start>& starts) {
+    const std::size_t first = starts.size();
+    for (std::size_t i = 0; i < decision.asks.size(); ++i) {
+      const Ask& ask = decision.asks[i];
+      if (ask.leader == 0) grow(cluster, holds, ask, now, decision.admissions[i]);
+      seat(cluster, decision.admissions[i]);
+      starts.push_back({.job = ask.id,
+                        .partition = ask.queue->policy->name,
+                        .victims = preempt(decision.admissions[i].victims)});
+    }
+    for (std::size_t i = 0; i < decision.asks.size(); ++i) {
+      const Ask& ask = decision.asks[i];
+      Admission& admission = decision.admissions[i];
+      Start& made = starts[first + i];
+      std::erase_if(made.victims, [&](const Victim& victim) { return cluster.find(victim.job) == nullptr; });
+      for (const Victim& victim : made.victims) stop(*cluster.find(victim.job));
+      holds.deduct(ask, admission.demand, admission.footprint, now);
+      dequeue(ask.id);
+      const Running& running = start(runningFrom(ask, std::move(admission), now));
+      made.flavors = flavorsOf(running);
+      made.borrowing = isBorrowing(running);
+      for (const Lot& lot : running.footprint) made.holdings.push_back(cluster.site.holdingOf(lot));
+    }
+  }
+
+  std::map<std::string, std::string> flavorsOf(const Running& job) const {
+    std::map<std::string, std::string> flavors;
+    for (const Charge& each : job.charges) {
+      flavors[cluster.ledger.resources()[each.account->resource]] =
+          cluster.ledger.flavors()[each.account->flavor];
+    }
+    return flavors;
+  }
+
+  Forecast forecastOf(const Hold& hold) const {
+    Forecast forecast{hold.ask.id, hold.from};
+    for (const Lot& lot : hold.spareRoom) forecast.nodes.push_back(cluster.site.tree().nodeAt(lot.leaf));
+    return forecast;
+  }
+
+  std::optional<Forecast> forecast(std::span<const Ask> asks) {
+    Hold best;
+    for (const Ask& ask : asks) {
+      if (ask.queue->policy->stopPolicy != StopPolicy::None || isImpossible(cluster, ask)) continue;
+      Hold hold = foresee(cluster, holds, ask, now);
+      if (hold.from < best.from) best = std::move(hold);
+    }
+    return best.from == kNever ? std::nullopt : std::optional(forecastOf(best));
+  }
+
+  Cluster cluster;
+  Pending pending;
+  Holds holds;
+  Offers offers;
+  Time now;
+  std::vector<Queue*> draining;
+  std::set<Time> protections;  // When running jobs cease to be exempt from preemption.
+};
+
+Planner::Planner(Policy policy, const Fabric& fabric, const State& state)
+    : parts_(std::make_unique<Parts>(std::move(policy), fabric, state)) {
+  for (Queue& queue : parts_->cluster.queues) {
+    if (queue.policy->stopPolicy == StopPolicy::HoldAndDrain) parts_->draining.push_back(&queue);
+  }
+  for (const Job& job : state.jobs) put(job);
+}
+
+Planner::~Planner() = default;
+
+void Planner::put(const Job& job) {
+  if (!job.running) {
+    erase(job.id);
+    for (const Waiting& place : parts_->pending.insert(job)) parts_->offers.noteJoined(place.ask);
+    return;
+  }
+  Running* known = parts_->cluster.find(job.id);
+  // Taken away first, so that the job is not packed around itself.
+  if (known != nullptr) parts_->cluster.takeAway(*known);
+  Running running = parts_->cluster.runningOf(job);
+  if (known != nullptr) parts_->cluster.giveBack(*known);
+  const bool freesResources = known != nullptr && !holdTheSame(*known, running);
+  if (known != nullptr) parts_->stop(*known);
+  parts_->dequeue(job.id);
+  parts_->start(std::move(running));
+  parts_->offers.noteChange(freesResources);
+}
+
+void Planner::erase(JobId job) {
+  parts_->dequeue(job);
+  if (Running* running = parts_->cluster.find(job)) {
+    parts_->offers.noteChange(true, running->queue);
+    parts_->stop(*running);
+  }
+}
+
+void Planner::setDrained(NodeId node, bool drained) {
+  if (nodes().at(node).drained == drained) return;
+  parts_->cluster.site.setDrained(node, drained);
+  parts_->offers.noteChange(!drained);
+}
+
+Plan Planner::plan(Time now, std::size_t mostStarts) {
+  Plan plan;
+  parts_->advanceTo(now);
+  parts_->drain(plan.drained);
+  while (plan.starts.size() < mostStarts) {
+    std::optional<Decision> decision = parts_->offers.next();
+    if (!decision) break;
+    parts_->carryOut(std::move(*decision), plan.starts);
+  }
+  return plan;
+}
+
+Time Planner::nextDeadline() const {
+  if (parts_->offers.isBehind()) return parts_->now + 1;
+  return parts_->protections.empty() ? kNever : *parts_->protections.begin();
+}
+
+Wait Planner::explain(JobId job) {
+  return core::explain(parts_->cluster, parts_->pending, parts_->holds, job, parts_->now);
+}
+
+std::optional<Forecast> Planner::forecast(JobId job) {
+  const std::vector<Waiting>* places = parts_->pending.find(job);
+  if (places == nullptr) return std::nullopt;
+  std::vector<Ask> asks;
+  for (const Waiting& place : *places) asks.push_back(place.ask);
+  return parts_->forecast(asks);
+}
+
+std::optional<Forecast> Planner::forecast(const Job& job) {
+  return parts_->forecast(asksOf(parts_->cluster, job));
+}
+
+std::vector<Forecast> Planner::holds() const {
+  std::vector<Forecast> holds;
+  for (const Queue& queue : parts_->cluster.queues) {
+    const Hold* hold = parts_->holds.of(queue);
+    if (hold != nullptr && hold->from < kNever) holds.push_back(parts_->forecastOf(*hold));
+  }
+  return holds;
+}
+
+Time Planner::heldFrom(NodeId node) const { return parts_->holds.heldFrom(tree().leafOf(node)); }
+
+std::vector<JobId> Planner::pending(std::string_view queue) const {
+  const Queue* known = parts_->cluster.queue(queue);
+  return known == nullptr ? std::vector<JobId>() : parts_->pending.backlog(*known).inOrder();
+}
+
+bool Planner::borrows(JobId job) const {
+  const Running* running = parts_->cluster.find(job);
+  return running != nullptr && isBorrowing(*running);
+}
+
+std::map<std::string, std::string> Planner::flavors(JobId job) const {
+  const Running* running = parts_->cluster.find(job);
+  return running == nullptr ? std::map<std::string, std::string>() : parts_->flavorsOf(*running);
+}
+
+std::vector<MemberReport> Planner::report() const { return core::report(parts_->cluster, parts_->pending); }
+std::int64_t Planner::attempts() const { return parts_->cluster.attempts; }
+const Policy& Planner::policy() const { return parts_->cluster.policy; }
+const std::vector<Node>& Planner::nodes() const { return parts_->cluster.site.nodes(); }
+const Tree& Planner::tree() const { return parts_->cluster.site.tree(); }
+const Levels& Planner::levels() const { return parts_->cluster.levels; }
+
+}  // namespace cohort

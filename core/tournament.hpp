@@ -1,0 +1,51 @@
+// Which queue's offer is admitted next. Each cohort remembers the best offer beneath it, so after a change
+// only the cohorts above the queues concerned compare again.
+#pragma once
+
+#include "core/cluster.hpp"
+
+namespace cohort::core {
+
+struct Bid {
+  const Ask* ask = nullptr;
+  Demand demand;
+  int distance = 0;
+};
+
+class Tournament {
+ public:
+  explicit Tournament(const Cluster& cluster);
+
+  // The bid has to stay where it is until it is replaced. Null withdraws the queue's.
+  void enter(const Queue& queue, const Bid* bid);
+  // The queue's use of quota has changed.
+  void touch(const Queue& queue);
+  // Null if there are no bids.
+  const Bid* winner();
+
+ private:
+  // Lower is better.
+  struct Standing {
+    int borrowing = 0;
+    Share share;
+    std::int64_t lowPriority = 0;
+    Time submitTime = 0;
+    JobId id = 0;
+
+    auto operator<=>(const Standing&) const = default;
+  };
+  struct Entry {
+    const Bid* bid = nullptr;
+    Standing standing;
+    bool stale = false;
+  };
+
+  const Bid* bestOf(std::span<Tenant* const> tenants);
+  void refresh(const Tenant& tenant);
+
+  const Cluster& cluster_;
+  std::vector<Entry> entries_;  // By tenant.
+  std::vector<Tenant*> roots_;
+};
+
+}  // namespace cohort::core
