@@ -7,12 +7,12 @@
 
 namespace cohort::hooks {
 
-// From the select plugin's init, before any other hook: reads the policy and starts the planner thread.
-// If it throws, slurmctld stops with the message. May be called again after stop().
+// Once slurmctld has read its state, and before any other hook: reads the policy and starts the planner
+// thread. If it throws, slurmctld stops with the message. May be called again after stop().
 void start();
-// From its fini. Never waits for slurmctld's locks.
+// After the last hook, with none of slurmctld's locks held.
 void stop();
-// `scontrol reconfigure`, on releases that stay in one process, and a backup controller's takeover.
+// `scontrol reconfigure`, on releases that stay in one process.
 void reconfigure();
 
 // Every select_p_job_test except SELECT_MODE_TEST_ONLY, which goes straight to cons_tres. If this throws,
@@ -24,7 +24,7 @@ void jobEnded(slurm::JobRecord job);
 // A job was resized, suspended or resumed, or nodes or partitions changed.
 void clusterChanged();
 
-// Multifactor has computed this priority for a pending job, on submission, on an update or periodically.
+// Multifactor has computed this priority for a pending job, on submission or on an update.
 // Returns the one that the job gets instead. May run under the association locks.
 std::uint32_t prioritize(slurm::JobRecord job, std::uint32_t multifactor);
 

@@ -67,3 +67,5 @@ tests_conf_test_SOURCES += tests/unit/conf/policy_reader_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/state_file_test.cpp
 EXTRA_DIST += tests/live/test_scohort.py
 tests_cli_test_SOURCES += tests/unit/cli/commands_test.cpp
+EXTRA_DIST += tests/live/test_quota.py
+EXTRA_DIST += tests/live/test_policy.py

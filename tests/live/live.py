@@ -84,3 +84,11 @@ def clear(cluster):
         return not jobs
 
     wait_until(ended, "the jobs to end", 90)
+
+
+def running(cluster):
+    return [job for job in cluster.jobs().values() if job.state == "RUNNING"]
+
+
+def wait_log(cluster, pattern):
+    return wait_until(lambda: re.search(pattern, cluster.log()), f"slurmctld to log {pattern}")

@@ -1,0 +1,121 @@
+// Following promises until Slurm keeps them, or until they are withdrawn.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "plugin/promises.hpp"
+
+namespace cohort {
+namespace {
+
+using slurm::JobRecord;
+using namespace std::chrono_literals;
+
+// A job waits this long for the nodes that suit it best, before it may take others.
+constexpr auto kPatience = 2s;
+// In Observe mode a promise stands this long, and is then thought over.
+constexpr auto kObservation = 30s;
+constexpr int kMostRefusals = 3;
+
+// How long Slurm gets to start a job that is ready: once no other job starts any more, and at most.
+constexpr Time kSchedulerLag = 3;
+constexpr Time kLongestLag = 30;
+// The same for a job that has preempted, or that only backfill can start.
+constexpr Time kBackfillLag = 120;
+
+}  // namespace
+
+void Promises::review(Time now) {
+  NodeSet completing = promises_.empty() ? NodeSet() : slurm::completingNodes();
+  completing.resize(cluster_.planner().nodes().size());
+  std::vector<JobId> jobs;
+  for (const auto& promise : promises_) jobs.push_back(promise.first);
+  for (const JobId job : jobs) {
+    mirror_.refresh(job, now);
+    if (find(job) != nullptr) review(job, completing, now);
+    if (find(job) != nullptr) continue;
+    reclaim_.spare(job, now);
+    promises_.erase(job);
+    // Jobs without a queue may have waited for its nodes.
+    wantsPass_ = wantsPass_ || cluster_.enforces();
+  }
+  madeProgress_ = false;
+}
+
+void Promises::review(JobId job, const NodeSet& completing, Time now) {
+  Promise& promise = *find(job);
+  const JobRecord record = *slurm::findJob(job);
+  if (!cluster_.enforces()) {
+    if (Clock::now() - promise.made > kObservation) withdraw(job, now);
+    return;
+  }
+  if (promise.granted) return overruled(job, now);
+  if (!promise.largerDemand.empty()) return replanWith(promise, promise.largerDemand, now);
+  if (std::ranges::any_of(promise.nodes, [&](NodeId node) { return cluster_.isDrained(node); })) {
+    return withdraw(job, now);
+  }
+  if (reclaim_.empty() && !hasQuota(promise))
+    return bench(job, now, false, reasonText(Reason::Quota, "another job took its quota"));
+
+  Entry& entry = *mirror_.find(job);
+  const bool wasRefused = std::exchange(promise.refused, false) && promise.readySince != 0;
+  entry.reason = obstacle(promise, record, completing, now);
+  if (!entry.reason.empty()) {
+    promise.readySince = 0;
+  } else if (promise.readySince == 0) {
+    promise.readySince = now;
+  } else if (wasRefused && ++promise.refusals == kMostRefusals) {
+    return avoid(promise, now);
+  } else if (isOverdue(promise, record, now)) {
+    return overruled(job, now);
+  }
+  promise.mayWiden = promise.mayWiden || promise.refusals > 0;
+
+  const bool needsBackfill = entry.leader != 0;
+  if (entry.reason.empty() && needsBackfill)
+    entry.reason = "CohortAdmitted: waits for the backfill scheduler";
+  entry.rank = entry.reason.empty() ? Rank::Ready : Rank::Admitted;
+  entry.expectedStart = std::max(now, reclaim_.endOf(reclaim_.victimsOf(job)));
+  const bool moved = mirror_.show(record, entry);
+  wantsPass_ = wantsPass_ || wasRefused || (entry.rank == Rank::Ready && (moved || madeProgress_));
+}
+
+// The reason why the job cannot start yet, or nothing.
+std::string Promises::obstacle(Promise& promise, JobRecord record, const NodeSet& completing, Time now) {
+  if (const std::vector<JobId> own = reclaim_.victimsOf(record.id()); !own.empty()) {
+    const bool awaits = std::ranges::all_of(promise.start.victims, &Victim::awaited);
+    return fmt::format("CohortPreempting: waits for job {} to {}", namesOf(own),
+                       awaits ? "reach its time limit" : "leave");
+  }
+  if (!reclaim_.empty() && !hasQuota(promise))
+    return "CohortAdmitted: waits for preempted jobs to give back its quota";
+
+  std::vector<NodeId> busy;
+  std::ranges::copy_if(promise.nodes, std::back_inserter(busy),
+                       [&](NodeId node) { return completing[node]; });
+  const std::vector<JobId> others = reclaim_.victimsOn(promise.nodes);
+  if ((busy.empty() && others.empty()) || fitsElsewhere(promise, record, completing, now)) return "";
+  if (busy.empty()) return fmt::format("CohortAdmitted: waits for job {} to leave", namesOf(others));
+  return fmt::format("{}: waits for jobs to complete on {}",
+                     promise.hasPreempted ? "CohortPreempting" : "CohortAdmitted", cluster_.hostlist(busy));
+}
+
+bool Promises::fitsElsewhere(Promise& promise, JobRecord record, const NodeSet& completing, Time now) {
+  if (Clock::now() - promise.made < kPatience) return false;
+  if (now < promise.nextLook) return promise.readySince != 0 && promise.mayWiden && promise.refusals == 0;
+  promise.nextLook = now + 1;
+  const std::vector<std::vector<NodeId>> wider = widerPlacementsOf(promise, record, now);
+  std::vector<NodeId> nodes = wider.empty() ? promise.nodes : wider.back();
+  std::erase_if(nodes, [&](NodeId node) { return completing[node]; });
+  const bool fits = !nodes.empty() && slurm::wouldFit(record, promise.start.partition, nodes, {});
+  promise.mayWiden = promise.mayWiden || fits;
+  return fits;
+}
+
+bool Promises::isOverdue(const Promise& promise, JobRecord record, Time now) const {
+  const Time waited = now - promise.readySince;
+  if (promise.hasPreempted || record.leader() != 0) return waited > kBackfillLag;
+  return waited > kLongestLag || (waited > kSchedulerLag && now - lastKept_ > kSchedulerLag);
+}
+
+}  // namespace cohort
