@@ -69,3 +69,7 @@ EXTRA_DIST += tests/live/test_scohort.py
 tests_cli_test_SOURCES += tests/unit/cli/commands_test.cpp
 EXTRA_DIST += tests/live/test_quota.py
 EXTRA_DIST += tests/live/test_policy.py
+EXTRA_DIST += tests/live/test_requests.py
+EXTRA_DIST += tests/live/test_jobs.py
+EXTRA_DIST += tests/live/test_time_limits.py
+EXTRA_DIST += tests/live/test_preemption.py
