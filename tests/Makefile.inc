@@ -73,3 +73,4 @@ EXTRA_DIST += tests/live/test_requests.py
 EXTRA_DIST += tests/live/test_jobs.py
 EXTRA_DIST += tests/live/test_time_limits.py
 EXTRA_DIST += tests/live/test_preemption.py
+EXTRA_DIST += tests/live/test_hazards.py

@@ -1,10 +1,10 @@
-"""Preemption as sites configure it, and the faults that users of other schedulers have reported."""
+"""Preemption as sites configure it."""
 
 import time
 
 import pytest
 from cluster import Nodes, Spec, wait_until
-from live import FAIR_SHARING, RECLAIM, field, flavor, policy, queue, run_job, running, settings, wait_reason
+from live import RECLAIM, field, flavor, policy, queue, run_job, settings, wait_reason
 
 NODE = "--gres=gpu:8"
 STUBBORN = "trap 'touch warned.$SLURM_JOB_ID' TERM; touch up.$SLURM_JOB_ID; while :; do sleep 0.5; done"
@@ -113,20 +113,6 @@ def test_a_cancelled_owner_frees_what_was_reclaimed_for_it(cluster):
     wait_reason(cluster, owner, "CohortPreempting|None")
     cluster.run(f"scancel {owner}")
     cluster.wait_state(other, "RUNNING")
-
-
-def test_fair_sharing_comes_to_rest(cluster):
-    """Jobs of 2 GPUs against a rival of 3, with victims that come back."""
-    rivals = [queue(name, {"a100": 0}, preemption=RECLAIM) for name in ("requeued", "graced")]
-    cluster.reconfigure(policy=policy(flavor("a100"), FAIR_SHARING, *rivals, queue("owner", {"a100": 8})))
-    small = [cluster.sbatch("-p requeued --gres=gpu:2") for _ in range(4)]
-    cluster.wait_state(small, "RUNNING")
-    rival = run_job(cluster, "-p graced --gres=gpu:3")
-
-    victims = [job for job in small if cluster.job(job).state != "RUNNING"]
-    for victim in victims:
-        wait_reason(cluster, victim, "CohortQuota")
-    assert len(victims) == 2 and rival in [job.id for job in running(cluster)]
 
 
 def test_a_sites_own_rules_go_on_in_partitions_without_a_queue(start_cluster):
