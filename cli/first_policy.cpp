@@ -239,7 +239,7 @@ class Drafter {
             : fmt::format("  # Its cohort is {}, the partition's QOS.\n", printable(partition.qos));
     return fmt::format(
         "---\n{}{}\nkind: ClusterQueue\nmetadata: {{name: {}}}\nspec:\n{}"
-        "  preemption:\n    reclaimWithinCohort: Any  # Takes lent quota back at once. Never waits for it.\n"
+        "  preemption:\n    reclaimWithinCohort: Any  # Or Never, to wait until borrowers end.\n"
         "  resourceGroups:\n  - coveredResources: [{}]\n    flavors:\n{}",
         origin, kKueue, scalar(partition.name), cohort, resource_, flavors);
   }

@@ -210,7 +210,8 @@ class SiteAudit {
                     "the partition {} has OverSubscribe, but quota counts each CPU as one job's", name);
     }
     const std::string mode = lowercase(partition.preemptMode);
-    if (!policy_.settings.observeOnly && mode != "requeue" && mode != "cancel" && canBeVictim(queue)) {
+    const bool stopsJobs = !policy_.settings.observeOnly && site_.preemptType == "preempt/cohort";
+    if (stopsJobs && mode != "requeue" && mode != "cancel" && canBeVictim(queue)) {
       findings_.add(keyOf(queue),
                     "the partition {} has PreemptMode={}; only REQUEUE and CANCEL give quota back, so its "
                     "victims are requeued",

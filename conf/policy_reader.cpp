@@ -173,14 +173,23 @@ class PolicyReader {
   }
 
   void checkFlavors() {
-    for (const Value* name : draft_.queueFlavors) {
-      if (const std::string cause = undefined("ResourceFlavor", *name); !cause.empty()) name->fail(cause);
+    const auto isMissing = [&](const Value* name) {
+      return !manifests_.contains("ResourceFlavor/" + name->scalar);
+    };
+    if (const auto first = std::ranges::find_if(draft_.queueFlavors, isMissing);
+        first != draft_.queueFlavors.end()) {
+      std::set<std::string> others;
+      for (const Value* name : draft_.queueFlavors) {
+        if (isMissing(name) && name->scalar != (*first)->scalar && others.size() < 10)
+          others.insert(quoted(name->scalar));
+      }
+      (*first)->fail(undefined("ResourceFlavor", **first) +
+                     (others.empty() ? "" : fmt::format(" (also missing: {})", fmt::join(others, ", "))));
     }
     // No job can use a flavor that only cohorts list, but its quota still counts in shares.
     std::set<std::string> added;
     for (const Value* name : draft_.cohortFlavors) {
-      if (manifests_.contains("ResourceFlavor/" + name->scalar) || !added.insert(name->scalar).second)
-        continue;
+      if (!isMissing(name) || !added.insert(name->scalar).second) continue;
       warnIfUndefined("ResourceFlavor", *name);
       draft_.policy.flavors.push_back({name->scalar});
     }

@@ -205,7 +205,9 @@ Resources parseDevices(std::string_view list) {
     const std::string_view entry = takeField(rest, ",");
     if (entry.find(":no_consume") == std::string_view::npos) consumable += fmt::format("{},", entry);
   }
-  return parseGres(consumable);
+  Resources devices = parseGres(consumable);
+  std::erase_if(devices, [](const auto& entry) { return entry.first.starts_with("gres/shard:"); });
+  return devices;
 }
 
 }  // namespace cohort::live

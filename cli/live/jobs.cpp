@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/holdings.hpp"
 #include "cli/live/job_record.hpp"
 #include "conf/fields.hpp"
 #include "conf/live_job.hpp"
@@ -104,6 +105,16 @@ class AllowedNodes {
   std::map<std::string, std::shared_ptr<const NodeSet>> sets_;
 };
 
+// Of a running job only what it holds matters. Most then need no details for each node.
+void reshapeAsHeld(Job& job) {
+  job.shape = {.tasks = 0, .perTask = totalOf(job)};
+  for (const Holding& holding : job.holdings) job.shape.tasks += holding.tasks;
+  for (auto& entry : job.shape.perTask) entry.second /= job.shape.tasks;
+  for (Holding& holding : job.holdings) {
+    if (heldOn(job, {holding.node, holding.tasks}) == holding.resources) holding.resources.clear();
+  }
+}
+
 JobInfo infoOf(const slurm_job_info_t& job) {
   JobInfo info{job.job_id,          labelOf(job),
                job.partition,       slurm_job_state_string(job.job_state & JOB_STATE_BASE),
@@ -143,6 +154,7 @@ class JobReader {
                                       cluster_.priorityType == "priority/cohort" && !settings_.observeOnly);
     }
     completeJob(job, request, std::int64_t{record.nice} - NICE_OFFSET, note, settings_);
+    if (!job.holdings.empty()) reshapeAsHeld(job);
     return job;
   }
 

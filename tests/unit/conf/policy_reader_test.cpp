@@ -126,6 +126,9 @@ TEST(PolicyReader, RefusesWithTheLineAndTheCause) {
 
 TEST(PolicyReader, RefusesWhatOnlyTheWholeShows) {
   EXPECT_THAT(refusal("# nothing\n"), HasSubstr("holds no manifest"));
+  EXPECT_THAT(refusal(manifest("ClusterQueue", "q", quota("nominalQuota: 1")) +
+                      manifest("ClusterQueue", "r", quota("nominalQuota: 1", "cpu", "spot"))),
+              HasSubstr("no ResourceFlavor named 'a100' (also missing: 'spot')"));
   EXPECT_THAT(refusal(manifest("ClusterQeue", "q")), HasSubstr("did you mean 'ClusterQueue'?"));
   EXPECT_EQ(refusal(queue("") + queue("")), "p.yaml:7: ClusterQueue 'q' is already defined at p.yaml:1");
   EXPECT_THAT(refusal(manifest("Cohort", "a", "parentName: b") + manifest("Cohort", "b", "parentName: a")),
