@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "conf/document.hpp"
+#include "conf/fields.hpp"
 #include "conf/text.hpp"
 
 namespace cohort {
@@ -57,6 +58,19 @@ void settleKeys(Value& map) {
       if (keys.insert(field.key).second) map.children.push_back(field);
     }
   }
+}
+
+// YAML's own errors rarely name the invisible character that caused them.
+std::string hintAt(std::string_view text, int line) {
+  for (int number = 1; number <= line && !text.empty(); ++number) {
+    const std::string_view each = takeField(text, "\n");
+    if (number < line - 1) continue;
+    if (each.substr(0, each.find_first_not_of(" \t")).find('\t') != std::string_view::npos)
+      return "; indent with spaces, not tabs";
+    if (each.find("\u00a0") != std::string_view::npos) return "; replace the no-break space with a plain one";
+    if (each.starts_with("```")) return "; remove the lines of backticks";
+  }
+  return "";
 }
 
 class Builder : public YAML::EventHandler {
@@ -167,12 +181,16 @@ std::vector<Value> parseYaml(const InputFile& file, std::int64_t& budget) {
   checkBrackets(file, budget);
   Builder builder(file, budget);
   try {
-    std::istringstream stream(file.text);
+    std::string text = file.text;
+    // A lone CR ends a line in YAML, but not for yaml-cpp.
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+    std::istringstream stream(std::move(text));
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    throw InputError(file.path, std::max(error.mark.line, 0) + 1, "not valid YAML: " + printable(error.msg));
+    const int line = std::max(error.mark.line, 0) + 1;
+    throw InputError(file.path, line, "not valid YAML: " + printable(error.msg) + hintAt(file.text, line));
   }
   return builder.takeDocuments();
 }

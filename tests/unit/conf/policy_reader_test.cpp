@@ -84,6 +84,14 @@ TEST(PolicyReader, ReadsQuantitiesAsKubernetesDoes) {
         << bad;
 }
 
+TEST(PolicyReader, TakesAnyLineEnding) {
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    EXPECT_TRUE(policyOf("# ours" + end + "apiVersion: slurm-cohort/v1" + end + "kind: Settings" + end +
+                         "spec: {mode: Observe}")
+                    .policy.settings.observeOnly);
+  }
+}
+
 TEST(PolicyReader, ReadsOlderSpellings) {
   const Policy policy = policyOf(R"(
 {apiVersion: kueue.x-k8s.io/v1beta1, kind: ClusterQueue, metadata: {name: q},
@@ -117,7 +125,8 @@ TEST(PolicyReader, RefusesWithTheLineAndTheCause) {
       {queue("cohortName: 'a b'"), "must not contain spaces"},
       {manifest("ResourceFlavor", "f", "topologyName: t"), "needs nodeLabels"},
       {settingsOf("reclaimPatience: 5m"), "must be minutes"},
-      {"a: 1\n\tb: 2", "not valid YAML"},
+      {"a: 1\n\tb: 2", "indent with spaces"},
+      {"a:\u00a01\nb: 2", "no-break space"},
   };
   for (const auto& [text, cause] : cases) {
     EXPECT_THAT(refusal(text), testing::AllOf(StartsWith("p.yaml:2: "), HasSubstr(cause))) << text;
