@@ -10,7 +10,11 @@ Action declareDump(Options& options) {
   options.value("--policy", "FILE", sources->policy, "Policy whose default topology requests apply");
   return [sources] {
     const Inputs inputs = loadInputs(*sources, true);
-    writeState(std::cout, inputs.state, inputs.qosOfPartition);
+    std::map<JobId, std::string> labels;
+    for (const JobInfo& job : inputs.jobs) {
+      if (job.label != std::to_string(job.id)) labels[job.id] = job.label;
+    }
+    writeState(std::cout, inputs.state, inputs.qosOfPartition, labels);
     return 0;
   };
 }

@@ -54,8 +54,9 @@ void readStateFile(const std::string& path, Inputs& inputs) {
   inputs.qosOfPartition = std::move(loaded.qosOfPartition);
   inputs.jobs.reserve(inputs.state.jobs.size());
   for (const Job& job : inputs.state.jobs) {
-    inputs.jobs.push_back(
-        {job.id, std::to_string(job.id), job.partition, job.running ? "RUNNING" : "PENDING"});
+    const auto label = loaded.labels.find(job.id);
+    inputs.jobs.push_back({job.id, label != loaded.labels.end() ? label->second : std::to_string(job.id),
+                           job.partition, job.running ? "RUNNING" : "PENDING"});
   }
   const auto byId = [](const JobInfo& a, const JobInfo& b) { return a.id < b.id; };
   if (!std::ranges::is_sorted(inputs.jobs, byId)) std::ranges::sort(inputs.jobs, byId);
@@ -104,6 +105,11 @@ void Sources::declare(Options& options) {
   options.value("--policy", "FILE", policy, "Policy file or folder, not the cluster's own");
   options.value("--state", "FILE", state, "State from 'scohort dump', not the live one");
   options.value("--topology", "FILE", topology, "topology.conf or topology.yaml");
+}
+
+std::string Inputs::labelOf(JobId id) const {
+  const auto found = std::ranges::lower_bound(jobs, id, {}, &JobInfo::id);
+  return found != jobs.end() && found->id == id ? found->label : std::to_string(id);
 }
 
 Inputs loadInputs(const Sources& sources, bool policyOptional) {

@@ -29,6 +29,8 @@ struct Inputs {
   bool hasPolicy = true;
   bool isWhatIf = false;   // The policy is one that the user has named.
   bool isPartial = false;  // PrivateData hides some of the cluster.
+
+  std::string labelOf(JobId id) const;
 };
 
 // Prints the warnings of files that are named, and says what limits the view of a live cluster. A state file

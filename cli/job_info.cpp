@@ -9,7 +9,7 @@ namespace cohort {
 namespace {
 
 Count numberOr(std::string_view text, Count otherwise) {
-  Count number = 0;
+  std::uint32_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc() && end == text.end() ? number : otherwise;
 }
@@ -28,7 +28,7 @@ void forEachRange(std::string_view tasks, Visit visit) {
 }  // namespace
 
 bool JobInfo::isNamed(std::string_view wanted) const {
-  if (wanted == label || numberOr(wanted, -1) == id) return true;
+  if (wanted == label || wanted == std::to_string(id)) return true;
   std::string_view tasks = label;
   if (takeField(wanted, "_") != takeField(tasks, "_+")) return false;
   if (wanted.empty()) return true;
@@ -49,6 +49,24 @@ Count JobInfo::tasks() const {
   forEachRange(std::string_view(label).substr(bracket + 1),
                [&](Count first, Count last, Count step) { count += (last - first) / step + 1; });
   return count;
+}
+
+std::map<JobId, Count> startableTasks(const std::vector<JobInfo>& jobs) {
+  std::map<std::string_view, Count> running;
+  for (const JobInfo& job : jobs) {
+    std::string_view task = job.label;
+    const std::string_view array = takeField(task, "_");
+    if (!task.empty() && job.active() && !job.pending()) ++running[array];
+  }
+  std::map<JobId, Count> startable;
+  for (const JobInfo& job : jobs) {
+    if (!job.pending() || job.tasks() < 2) continue;
+    std::string_view rest = job.label;
+    const Count taken = running[takeField(rest, "_")];
+    takeField(rest, "%");
+    startable[job.id] = std::min(job.tasks(), numberOr(takeField(rest, "]"), INT32_MAX) - taken);
+  }
+  return startable;
 }
 
 }  // namespace cohort

@@ -29,4 +29,7 @@ struct JobInfo {
   Count tasks() const;
 };
 
+// For the pending remainder of each array, how many of its tasks the array's throttle would let start.
+std::map<JobId, Count> startableTasks(const std::vector<JobInfo>& jobs);
+
 }  // namespace cohort

@@ -18,12 +18,60 @@ struct Outcome {
   std::vector<Forecast> holds;
 };
 
+// As in the controller, an array's remainder waits again each time that one of its tasks has started.
+class ArrayPlanner {
+ public:
+  ArrayPlanner(Planner& planner, const Inputs& inputs)
+      : planner_(planner), now_(inputs.state.now), left_(startableTasks(inputs.jobs)) {
+    for (const Job& job : inputs.state.jobs) {
+      if (left_.contains(job.id)) arrays_[job.id] = &job;
+      lastId_ = std::max(lastId_, job.id);
+    }
+  }
+
+  Plan plan() {
+    if (arrays_.empty()) return planner_.plan(now_);
+    Plan whole = planner_.plan(now_, 1);
+    for (std::size_t done = 0; done < whole.starts.size(); ++done) {
+      splitOffTask(whole.starts[done]);
+      std::ranges::move(planner_.plan(now_, 1).starts, std::back_inserter(whole.starts));
+    }
+    return whole;
+  }
+
+  bool stillWaits(JobId started) const { return waiting_.contains(started); }
+
+ private:
+  void splitOffTask(const Start& start) {
+    waiting_.erase(start.job);
+    if (!arrays_.contains(start.job) || --left_[start.job] <= 0 || lastId_ == INT64_MAX) return;
+    Job task = *arrays_[start.job];
+    planner_.put(task);
+    waiting_.insert(task.id);
+    std::tie(task.id, task.running, task.startTime, task.protectedUntil) =
+        std::tuple(++lastId_, true, now_, kNever);
+    std::tie(task.partition, task.flavors, task.holdings) =
+        std::tie(start.partition, start.flavors, start.holdings);
+    planner_.put(task);
+  }
+
+  Planner& planner_;
+  Time now_;
+  std::map<JobId, Count> left_;
+  std::map<JobId, const Job*> arrays_;
+  std::set<JobId> waiting_;
+  JobId lastId_ = 0;
+};
+
 Outcome decide(Inputs& inputs) {
   Planner planner(std::move(inputs.policy), inputs.fabric, inputs.state);
   Outcome outcome{planner.report()};
-  outcome.plan = planner.plan(inputs.state.now);
+  ArrayPlanner arrays(planner, inputs);
+  outcome.plan = arrays.plan();
   std::set<JobId> started;
-  for (const Start& start : outcome.plan.starts) started.insert(start.job);
+  for (const Start& start : outcome.plan.starts) {
+    if (!arrays.stillWaits(start.job)) started.insert(start.job);
+  }
   for (const Job& job : inputs.state.jobs) {
     if (!job.running && !started.contains(job.id))
       outcome.waits.emplace_back(job.id, planner.explain(job.id));
@@ -55,16 +103,19 @@ Json outcomeJson(const Outcome& outcome, const std::vector<Node>& nodes) {
   return json;
 }
 
-void printOutcome(const Outcome& outcome, const State& state) {
+void printOutcome(const Outcome& outcome, const Inputs& inputs) {
+  const State& state = inputs.state;
   std::map<JobId, std::string_view> partitions;
   for (const Job& job : state.jobs) partitions[job.id] = job.partition;
-  const auto named = [&](JobId job) { return fmt::format("job {} ({})", job, partitions[job]); };
+  const auto named = [&](JobId job) {
+    return fmt::format("job {} ({})", inputs.labelOf(job), partitions[job]);
+  };
 
   std::size_t preempted = outcome.plan.drained.size();
   for (const JobId job : outcome.plan.drained) printWrapped("preempt  ", named(job) + ": HoldAndDrain");
   for (const Start& start : outcome.plan.starts) {
-    printWrapped("start    ", fmt::format("job {} ({}) on {}{}{}{}", start.job, start.partition,
-                                          nodeList(nodesOf(start.holdings), state.nodes),
+    printWrapped("start    ", fmt::format("job {} ({}) on {}{}{}{}", inputs.labelOf(start.job),
+                                          start.partition, nodeList(nodesOf(start.holdings), state.nodes),
                                           start.flavors.empty() ? "" : ", flavor ", flavorList(start.flavors),
                                           start.borrowing ? ", borrowing" : ""));
     for (const Victim& victim : start.victims) {
@@ -99,7 +150,7 @@ Action declarePlan(Options& options) {
     if (arguments->json) {
       printJson(outcomeJson(outcome, inputs.state.nodes));
     } else {
-      printOutcome(outcome, inputs.state);
+      printOutcome(outcome, inputs);
     }
     return 0;
   };

@@ -56,11 +56,6 @@ class Explanation {
     printWrapped(fmt::format("  {:<10} ", lead), text);
   }
 
-  std::string label(JobId id) const {
-    const auto found = std::ranges::lower_bound(inputs_.jobs, id, {}, &JobInfo::id);
-    return found != inputs_.jobs.end() && found->id == id ? found->label : fmt::to_string(id);
-  }
-
   std::string when(Time time) const {
     return fmt::format("{} (in {})", timeText(time), formatDuration(time - inputs_.state.now));
   }
@@ -109,7 +104,7 @@ class Explanation {
                                place(), start.borrowing ? ", borrowing" : ""));
     std::vector<std::string> victims;
     for (const Victim& victim : start.victims)
-      victims.push_back(label(victim.job) + (victim.awaited ? " (about to end)" : ""));
+      victims.push_back(inputs_.labelOf(victim.job) + (victim.awaited ? " (about to end)" : ""));
     if (!victims.empty()) line("Victims", few(victims, 20, ", "));
     if (view_.reason != "None") line("Reason", view_.reason);
   }
@@ -148,7 +143,7 @@ class Explanation {
     std::vector<std::string> holders;
     for (const Holder& holder : shortage.holders) {
       std::vector<std::string> jobs;
-      for (const JobId id : holder.jobs) jobs.push_back(label(id));
+      for (const JobId id : holder.jobs) jobs.push_back(inputs_.labelOf(id));
       holders.push_back(fmt::format("{} holds {} {}{} in job{} {}", holder.partition, amount(holder.amount),
                                     shortage.resource,
                                     holder.borrowed > 0 ? " (" + amount(holder.borrowed) + " borrowed)" : "",
@@ -163,13 +158,14 @@ class Explanation {
   void printPreemption(const JobNote& note) const {
     if (note.preemptionTime == 0) return;
     line("Preempted",
-         fmt::format("{}at {}{}: {} ({})",
-                     note.preemptions > 1 ? fmt::format("{} times, last ", note.preemptions) : "",
-                     timeText(note.preemptionTime),
-                     note.preemptedBy == 0
-                         ? ""
-                         : fmt::format(" for job {} of {}", label(note.preemptedBy), note.preemptedFor),
-                     causeInWords(note.preemptionCause), note.preemptionCause));
+         fmt::format(
+             "{}at {}{}: {} ({})",
+             note.preemptions > 1 ? fmt::format("{} times, last ", note.preemptions) : "",
+             timeText(note.preemptionTime),
+             note.preemptedBy == 0
+                 ? ""
+                 : fmt::format(" for job {} of {}", inputs_.labelOf(note.preemptedBy), note.preemptedFor),
+             causeInWords(note.preemptionCause), note.preemptionCause));
   }
 
   const JobView& view_;

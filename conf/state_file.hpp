@@ -16,6 +16,7 @@ namespace cohort {
 struct LoadedState {
   State state;
   std::map<std::string, std::string> qosOfPartition;  // For adoptCohorts.
+  std::map<JobId, std::string> labels;                // Of the jobs that squeue does not show by their id.
   std::vector<std::string> warnings;                  // Each begins with "FILE:LINE: ".
 };
 
@@ -25,6 +26,7 @@ LoadedState readState(const std::filesystem::path& path);
 
 // One line for each node and job. Optional fields that have their default value are left out.
 void writeState(std::ostream& out, const State& state,
-                const std::map<std::string, std::string>& qosOfPartition);
+                const std::map<std::string, std::string>& qosOfPartition,
+                const std::map<JobId, std::string>& labels = {});
 
 }  // namespace cohort

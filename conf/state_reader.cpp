@@ -118,6 +118,7 @@ class StateReader {
     Job& job = loaded_.state.jobs.emplace_back();
     job.id = fields.need("id").integer(0, INT64_MAX);
     if (!jobIds_.insert(job.id).second) value.fail(fmt::format("job {} appears twice", job.id));
+    if (const Value* label = fields.find("label")) loaded_.labels[job.id] = label->text();
     job.partition = fields.need("partition").text();
     job.running = fields.need("state").oneOf(kIsRunning);
     visitPlainFields(job, job,

@@ -37,10 +37,12 @@ Json describe(const TopologyRequest& request) {
 
 class JobWriter {
  public:
-  explicit JobWriter(const std::vector<Node>& nodes) : nodes_(nodes) {}
+  JobWriter(const std::vector<Node>& nodes, const std::map<JobId, std::string>& labels)
+      : nodes_(nodes), labels_(labels) {}
 
   Json operator()(const Job& job) {
     Json json{{"id", job.id}, {"partition", job.partition}, {"state", job.running ? "running" : "pending"}};
+    if (labels_.contains(job.id)) json["label"] = labels_.at(job.id);
     visitPlainFields(job, Job{},
                      [&](std::string_view name, const auto& field, const auto& usual, auto... /*bounds*/) {
                        const bool always =
@@ -80,6 +82,7 @@ class JobWriter {
   }
 
   const std::vector<Node>& nodes_;
+  const std::map<JobId, std::string>& labels_;
   std::map<const NodeSet*, std::string> hostlists_;
 };
 
@@ -95,12 +98,13 @@ void writeList(std::ostream& out, std::string_view name, const std::vector<Item>
 }  // namespace
 
 void writeState(std::ostream& out, const State& state,
-                const std::map<std::string, std::string>& qosOfPartition) {
+                const std::map<std::string, std::string>& qosOfPartition,
+                const std::map<JobId, std::string>& labels) {
   out << "{\"now\": " << state.now;
   if (state.skipImpossibleJobs) out << ",\n \"skipImpossibleJobs\": true";
   if (!qosOfPartition.empty()) out << ",\n \"partitionQos\": " << textOf(qosOfPartition);
   writeList(out, "nodes", state.nodes, [](const Node& node) { return describe(node); });
-  writeList(out, "jobs", state.jobs, JobWriter(state.nodes));
+  writeList(out, "jobs", state.jobs, JobWriter(state.nodes, labels));
   out << "}\n";
 }
 

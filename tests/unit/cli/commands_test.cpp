@@ -46,7 +46,7 @@ class Scohort : public testing::Test {
     arguments.push_back("--policy=" +
                         scratch_.write("p.yaml", a100() + team("vision") + team("speech", more)).string());
     arguments.push_back(line.starts_with("check") ? "--offline"
-                                                  : "--state=" + scratch_.write("s.json", kState).string());
+                                                  : "--state=" + scratch_.write("s.json", state).string());
     testing::internal::CaptureStdout();
     testing::internal::CaptureStderr();
     const int status = dispatch(kCommands, arguments);
@@ -54,6 +54,8 @@ class Scohort : public testing::Test {
     const std::string errors = testing::internal::GetCapturedStderr();
     return status == 0 ? out : "failed: " + errors;
   }
+
+  std::string state = kState;
 
  private:
   Scratch scratch_;
@@ -102,6 +104,19 @@ TEST_F(Scohort, PlansAReclaim) {
       run("plan", ", preemption: {reclaimWithinCohort: Any}"),
       StartsWith(
           "start    job 4 (speech) on n2, flavor a100\n  preempt  job 2 (vision): InCohortReclamation\n"));
+}
+
+TEST_F(Scohort, PlansEachTaskOfAnArray) {
+  const auto planFor = [&](const std::string& label) {
+    state =
+        R"({"nodes": [{"name": "n1", "features": ["a100"], "resources": {"gres/gpu": 8}}], "jobs": [{"id": 7,
+      "partition": "vision", "state": "pending", "perTask": {"gres/gpu": 2}, "label": ")" +
+        label + "\"}]}";
+    return run("plan");
+  };
+  EXPECT_THAT(planFor("7_[1-9]"), HasSubstr("4 jobs to start, 0 to preempt, 1 left waiting"));
+  EXPECT_THAT(planFor("7_[1-9%3]"), HasSubstr("3 jobs to start"));
+  EXPECT_THAT(planFor("7_[1,5]"), HasSubstr("2 jobs to start, 0 to preempt, 0 left waiting"));
 }
 
 TEST_F(Scohort, ChecksAPolicy) {
