@@ -46,3 +46,8 @@ cli_libcli_la_SOURCES += cli/why.cpp
 cli_libcli_la_SOURCES += cli/words.cpp
 cli_libcli_la_SOURCES += cli/words.hpp
 include cli/simulate/Makefile.inc
+cli_libcli_la_SOURCES += cli/discover.cpp
+cli_libcli_la_SOURCES += cli/discover.hpp
+cli_libcli_la_SOURCES += cli/domain_use.cpp
+cli_libcli_la_SOURCES += cli/domain_use.hpp
+cli_libcli_la_SOURCES += cli/topology.cpp

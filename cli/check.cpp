@@ -31,14 +31,6 @@ void checkMachine(const std::string& path) {
                            counted(machine.cores(), "core"), counted(std::ssize(machine.gpus), "GPU")));
 }
 
-std::vector<Node> nodesOf(const Fabric& fabric) {
-  std::set<std::string_view> names;
-  for (const Switch& each : fabric.switches) names.insert(each.nodes.begin(), each.nodes.end());
-  std::vector<Node> nodes;
-  for (const std::string_view name : names) nodes.push_back({std::string(name)});
-  return nodes;
-}
-
 Fabric checkTopology(const std::string& path) {
   Fabric fabric = loadFabric(path, nullptr);
   const std::vector<Node> nodes = nodesOf(fabric);

@@ -59,6 +59,7 @@ const std::vector<std::string>& warningsSoFar();
 Action declareStatus(Options& options);
 Action declareJobs(Options& options);
 Action declareWhy(Options& options);
+Action declareTopology(Options& options);
 Action declareCheck(Options& options);
 Action declareInit(Options& options);
 Action declareDump(Options& options);

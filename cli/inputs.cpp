@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <set>
 
 #include "cli/live/jobs.hpp"
 #include "topology/fabric_reader.hpp"
@@ -148,6 +149,14 @@ Fabric loadFabric(const std::string& path, const live::Cluster* cluster) {
     warn(fmt::format("the switches are unknown; name a copy with --topology ({})", error.what()));
     return {};
   }
+}
+
+std::vector<Node> nodesOf(const Fabric& fabric) {
+  std::set<std::string_view> names;
+  for (const Switch& each : fabric.switches) names.insert(each.nodes.begin(), each.nodes.end());
+  std::vector<Node> nodes;
+  for (const std::string_view name : names) nodes.push_back({std::string(name)});
+  return nodes;
 }
 
 }  // namespace cohort

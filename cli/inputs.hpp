@@ -47,4 +47,7 @@ std::filesystem::path sitePolicy();
 // From the file, or if none is named, the cluster's. Prints the file's warnings.
 Fabric loadFabric(const std::string& path, const live::Cluster* cluster);
 
+// Those that it names, without resources.
+std::vector<Node> nodesOf(const Fabric& fabric);
+
 }  // namespace cohort

@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
       {"status", "Show each queue's quota and use (the default)", declareStatus},
       {"jobs", "List the jobs, in order of admission", declareJobs},
       {"why", "Explain why a job waits, or was preempted", declareWhy},
+      {"topology", "Draw the network and the use of each domain", declareTopology},
       {"init", "Write a first policy for this cluster", declareInit},
       {"check", "Validate a policy, topology or hwloc file", declareCheck},
       {"dump", "Print the cluster's state, for plan and simulate", declareDump},

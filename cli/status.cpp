@@ -28,15 +28,6 @@ struct Row {
   bool hasChildren = false;
 };
 
-struct Glyphs {
-  std::string_view branch, lastBranch, trunk, own, borrowed, lent, idle;
-};
-
-Glyphs glyphs() {
-  return showsUnicode() ? Glyphs{"├─", "└─", "│ ", "█", "▓", "░", "·"}
-                        : Glyphs{"|-", "`-", "| ", "#", "+", "-", "."};
-}
-
 std::vector<Row> rowsOf(const std::vector<Standing>& standings) {
   std::vector<Row> rows;
   for (const Standing& standing : standings) {

@@ -84,6 +84,11 @@ bool showsUnicode() {
   return kShows;
 }
 
+Glyphs glyphs() {
+  return showsUnicode() ? Glyphs{"├─", "└─", "│ ", "█", "▓", "░", "·"}
+                        : Glyphs{"|-", "`-", "| ", "#", "+", "-", "."};
+}
+
 std::size_t terminalWidth() {
   static const std::size_t kWidth = []() -> std::size_t {
     if (isatty(STDOUT_FILENO) == 0) return 0;

@@ -27,6 +27,10 @@ const std::string& userName(std::uint32_t uid);
 
 // Whether the locale can show the lines of a tree and the blocks of a bar.
 bool showsUnicode();
+struct Glyphs {
+  std::string_view branch, lastBranch, trunk, own, borrowed, lent, idle;
+};
+Glyphs glyphs();
 // Of the terminal, or COLUMNS. 0 if the output goes elsewhere.
 std::size_t terminalWidth();
 // Prints `lead` and then the text, which a terminal gets broken at spaces and lined up behind the lead.
