@@ -7,3 +7,5 @@ dist_doc_DATA += docs/policy.md
 dist_doc_DATA += docs/users.md
 dist_man_MANS += docs/cohort.yaml.5
 dist_man_MANS += docs/scohort.1
+dist_doc_DATA += README.md
+dist_doc_DATA += docs/architecture.md
