@@ -7,7 +7,7 @@ import signal
 import socket
 import tempfile
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Sequence
 
 from . import host
 from .accounting import start_accounting
@@ -71,8 +71,11 @@ class Cluster(Client):
         for name, text in files.items():
             path = self.dir / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(0o600 if name == "slurmdbd.conf" else 0o644)
-            path.write_text(text.replace("@DIR@", str(self.dir)))
+            # A job step that is starting reads slurm.conf, and must never see half of it.
+            draft = path.with_name(f".{path.name}")
+            draft.touch(0o600 if name == "slurmdbd.conf" else 0o644)
+            draft.write_text(text.replace("@DIR@", str(self.dir)))
+            draft.replace(path)
         self._files = set(files)
 
     def reconfigure(self, **changes: Any) -> None:
@@ -103,12 +106,12 @@ class Cluster(Client):
         self.update(**changes)
         self.start_controller()
 
-    def start_nodes(self, *names: str) -> None:
+    def start_nodes(self, *names: str, options: Sequence[str] = ()) -> None:
         """Starts slurmd on each node, and waits until all have registered."""
         for name in names:
             (self.dir / "spool" / name).mkdir(exist_ok=True)
             self.daemons[name] = self._keeper.start(
-                name, [host.slurm_daemon("slurmd"), "-D", "-N", name], self.env
+                name, [host.slurm_daemon("slurmd"), "-D", "-N", name, *options], self.env
             )
 
         def registered() -> bool:
