@@ -62,6 +62,7 @@ std::vector<JobView> viewJobs(const Inputs& inputs, Planner& planner) {
 
 void foretellTurns(std::vector<JobView>& views, Planner& planner, Time now) {
   constexpr Count kMostTurns = 1000;
+  constexpr std::int64_t kMostAttempts = 50'000;  // Keeps a large cluster's listing quick.
   std::unordered_map<JobId, JobView*> byId;
   std::set<std::tuple<Time, Time, JobId>> endings;
   Count turn = 0;
@@ -77,7 +78,8 @@ void foretellTurns(std::vector<JobView>& views, Planner& planner, Time now) {
     if (view.wait && !view.wait->permanent) ++waiting;
   }
   const Count last = turn + std::min(waiting, kMostTurns);
-  while (turn < last && !endings.empty()) {
+  const std::int64_t limit = planner.attempts() + kMostAttempts;
+  while (turn < last && !endings.empty() && planner.attempts() < limit) {
     const auto [end, start, id] = endings.extract(endings.begin()).value();
     now = end < kNever ? std::max(now, end) : now + 1;
     planner.erase(id);

@@ -28,7 +28,7 @@ struct JobView {
 // One for each of the inputs' jobs, in their order. The planner is left with its plan carried out.
 std::vector<JobView> viewJobs(const Inputs& inputs, Planner& planner);
 
-// Gives the next thousand waiting jobs their turns, by letting the running ones end one by one, in the order
+// Gives up to a thousand waiting jobs their turns, by letting the running ones end one by one, in the order
 // of their time limits and then of their age. This uses the planner up.
 void foretellTurns(std::vector<JobView>& views, Planner& planner, Time now);
 

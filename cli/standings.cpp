@@ -135,7 +135,7 @@ std::map<JobId, Names> flavorsOfJobs(const State& state, Planner* planner) {
     const auto [entry, isNew] = flavors.try_emplace(job.id);
     if (!isNew) continue;
     for (const Obstacle& obstacle : planner->explain(job.id).flavors) {
-      entry->second.insert(obstacle.reason == Reason::Flavor ? "" : obstacle.flavor);
+      if (!obstacle.permanent && obstacle.reason != Reason::Flavor) entry->second.insert(obstacle.flavor);
     }
   }
   return flavors;

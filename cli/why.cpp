@@ -94,9 +94,11 @@ class Explanation {
   void printPlace() const {
     line("Nodes", place());
     if (view_.flavors.empty() || !inputs_.hasPolicy || inputs_.isPartial) return;
-    line("Quota", view_.borrowing
-                      ? "Its queue is borrowing, so the job may be preempted when the quota is wanted back."
-                      : "Its queue is within its own quota, so no other queue can preempt the job.");
+    if (!view_.borrowing) return line("Quota", "Its queue borrows nothing that the job holds.");
+    if (view_.job->neverBorrows)
+      return line("Quota", "Its queue is borrowing, but no other queue may preempt this job.");
+    line("Quota", "Its queue is borrowing, so the job may be preempted when the quota is wanted back.");
+    if (view_.job->protectedUntil > inputs_.state.now) line("Safe until", when(view_.job->protectedUntil));
   }
 
   void printStart(const Start& start) const {
@@ -131,7 +133,8 @@ class Explanation {
   void printShortage(const Shortage& shortage) const {
     const Obstacle& obstacle = shortage.obstacle;
     const auto amount = [&](Amount value) { return formatAmount(shortage.resource, value); };
-    const bool lacksQuota = obstacle.reason == Reason::Quota && obstacle.needed > obstacle.available;
+    const bool lacksQuota =
+        !obstacle.permanent && obstacle.reason == Reason::Quota && obstacle.needed > obstacle.available;
     line("Flavor",
          fmt::format("{}: {}{}", obstacle.flavor, obstacle.message,
                      lacksQuota ? "; short by " + amount(obstacle.needed - obstacle.available) : ""));
