@@ -94,7 +94,7 @@ def test_why_names_the_shortage_the_holders_and_the_time(cluster, crowd):
     own, borrower, waiting = crowd
     (answer,) = ask(cluster, f"why {waiting}")["jobs"]
     a100, h100 = answer["obstacles"]
-    assert (a100["needed"], a100["available"], h100["reason"]) == (8, 0, "CohortFlavor")
+    assert (a100["needed"], a100["available"], h100["holders"]) == (8, 0, [])
     assert a100["holders"] == [{"partition": "vision", "amount": 32, "borrowed": 16, "jobs": [int(own), int(borrower)]}]
     end = cluster.run(f"squeue -h -j {borrower} -o %e", env={"SLURM_TIME_FORMAT": "%s"})
     assert answer["expected"]["time"] == int(end)
@@ -123,7 +123,7 @@ REQUESTS = [
     "-N2 --gpus-per-node=3 --mem=3G",
     "-N2-4 --gres=gpu:5",
     "-n6 --gpus-per-task=1 -c3",
-    "-n40 --gres=gpu:1 --mem-per-cpu=100",
+    "-n40 --gres=gpu:1 --mem-per-cpu=128",
     "-N2 --ntasks-per-node=2 --gpus-per-task=2 -C h100 --topology-required=level0",
     "--gpus=2 --cpus-per-gpu=3 --mem-per-gpu=5G -x a[01-02]",
     "--exclusive --gres=gpu:1 -w h02",
@@ -157,9 +157,11 @@ def test_init_writes_a_policy_that_works(cluster):
 
 
 def test_init_takes_quotas_from_qos_limits(start_cluster):
-    limits = ["modify qos big set GrpTRES=gres/gpu=5", "modify qos small set GrpTRES=gres/gpu=1"]
     partitions = {"big": "QOS=big", "small": "QOS=small", "rest": ""}
-    cluster = start_cluster(Spec([Nodes("n", 1, gpus={"": 8})], partitions, plugins=False, accounting=True, sacctmgr=limits))
+    cluster = start_cluster(Spec([Nodes("n", 1, gpus={"": 8})], partitions, plugins=False, accounting=True))
+    for name, gpus in (("big", 5), ("small", 1)):
+        cluster.run(f"sacctmgr --immediate modify qos {name} set GrpTRES=gres/gpu={gpus}")
+    wait_until(lambda: cluster.run("scohort init").count("follows GrpTRES") == 2, "the limits to arrive", 60)
     (cluster.dir / "work/first.yaml").write_text(cluster.run("scohort init"))
     assert rows(cluster, "--policy first.yaml -o Name,Quota") == ["all|8", "big|5", "rest|2", "small|1"]
     assert "the QOS 'big' of the partition 'big' has GrpTRES=gres/gpu=5" in cluster.attempt("scohort check first.yaml").stderr

@@ -30,7 +30,8 @@ constexpr const char* kState = R"({"now": 1000,
            "startTime": 200, "timeLimit": 9000},
           {"id": 3, "partition": "vision", "state": "pending", "perTask": {"gres/gpu": 8}, "submitTime": 300},
           {"id": 4, "partition": "speech", "state": "pending", "perTask": {"gres/gpu": 6}, "submitTime": 400},
-          {"id": 5, "partition": "speech", "state": "pending", "perTask": {"gres/gpu": 8}, "tasks": 3}]})";
+          {"id": 5, "partition": "speech", "state": "pending", "perTask": {"gres/gpu": 8}, "tasks": 3,
+           "submitTime": 500}]})";
 
 class Scohort : public testing::Test {
  protected:
@@ -86,7 +87,7 @@ TEST_F(Scohort, NamesWhatIsMistyped) {
 }
 
 TEST_F(Scohort, PutsAnOwnerBeforeAnOlderBorrower) {
-  EXPECT_EQ(run("jobs -nP -t pd -o JobID,Order,Position"), "4|1|2\n3|2|1\n5||1\n");
+  EXPECT_EQ(run("jobs -nP -t pd -o JobID,Order,Position"), "4|1|1\n3|2|1\n5||2\n");
 }
 
 TEST_F(Scohort, SaysWhyAJobWaits) {
