@@ -6,8 +6,8 @@ AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm-source='$(SLURM_SOURCE)' --with-slur
 
 ## Slurm's config.h defines PACKAGE_VERSION and its like, so ours stay off the command line.
 DEFS =
-AM_CPPFLAGS = -I$(top_srcdir) -DFMT_HEADER_ONLY -DCOHORT_VERSION='"$(PACKAGE_VERSION)"' \
-  $(SLURM_CPPFLAGS) $(YAML_CFLAGS) $(HWLOC_CFLAGS) $(HEADER_ONLY_CFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir) -DCOHORT_VERSION='"$(PACKAGE_VERSION)"' \
+  $(SLURM_CPPFLAGS) $(YAML_CFLAGS) $(HWLOC_CFLAGS) $(FMT_CFLAGS) $(HEADER_ONLY_CFLAGS)
 AM_CXXFLAGS = $(COHORT_CXXFLAGS)
 ## A target without sources of its own is still C++.
 CCLD = $(CXX)

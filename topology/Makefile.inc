@@ -1,5 +1,5 @@
 noinst_LTLIBRARIES += topology/libtopology.la
-topology_libtopology_la_LIBADD = $(HWLOC_LIBS) $(YAML_LIBS)
+topology_libtopology_la_LIBADD = $(FMT_LIBS) $(HWLOC_LIBS) $(YAML_LIBS)
 
 topology_libtopology_la_SOURCES =
 topology_libtopology_la_SOURCES += topology/conf_lines.cpp
