@@ -169,7 +169,7 @@ bool hasCluster() {
 
 Cluster loadCluster() {
   startLibrary();
-  const auto conf = ask(slurm_free_ctl_conf, [](auto message) { return slurm_load_ctl_conf(0, message); });
+  const auto conf = ask(kFreeConf, [](auto message) { return slurm_load_ctl_conf(0, message); });
   if (!conf) throw std::runtime_error(slurm_strerror(ESLURM_ACCESS_DENIED));
   Cluster cluster{textOf(conf->cluster_name), textOf(conf->select_type), textOf(conf->priority_type),
                   textOf(conf->preempt_type), textOf(conf->topology_plugin)};

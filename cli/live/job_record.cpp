@@ -16,7 +16,7 @@ Amount perGpu(const char* text, Amount otherwise) {
 }
 
 // For a pending job Slurm reports how many nodes it expects to give, not the least that would do.
-void readCounts(const slurm_job_info_t& job, Request& request) {
+void readCounts(const slurm_job_info_t& job, const JobNote& note, Request& request) {
   const bool hasTasks = (job.bitflags & JOB_NTASKS_SET) != 0;
   const bool pending = (job.job_state & JOB_STATE_BASE) == JOB_PENDING;
   request.tasks = hasTasks ? given(job.num_tasks) : 0;
@@ -26,6 +26,10 @@ void readCounts(const slurm_job_info_t& job, Request& request) {
   if (pending && !hasTasks) {  // Then it reports that least number as the tasks.
     request.minNodes = given(job.num_tasks) / std::max<Count>(request.tasksPerNode, 1);
   }
+  if (note.minNodes > 0) request.minNodes = note.minNodes;
+  // For -N2-8 --ntasks-per-node=4, sbatch fills in the tasks of two nodes.
+  if (request.maxNodes > request.minNodes && request.tasks == request.minNodes * request.tasksPerNode)
+    request.tasks = 0;
 }
 
 void readMemory(const slurm_job_info_t& job, Amount defaultPerGpu, Request& request) {
@@ -95,8 +99,7 @@ std::vector<Cell> cellsOn(const slurm_job_info_t& job, int position, const Machi
 
 Request requestOf(const slurm_job_info_t& job, const JobNote& note, Cluster& cluster) {
   Request request;
-  readCounts(job, request);
-  if (note.minNodes > 0) request.minNodes = note.minNodes;
+  readCounts(job, note, request);
   request.socketsPerNode = given(job.sockets_per_node);
   request.tasksPerGpu = given(job.ntasks_per_tres);
   request.cpusPerTask = given(job.cpus_per_task);

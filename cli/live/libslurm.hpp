@@ -38,6 +38,12 @@ constexpr unsigned kConsumableMemory = SELECT_MEMORY;
 constexpr unsigned kOneTaskPerCore = SELECT_ONE_TASK_PER_CORE;
 #endif
 
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0)
+constexpr auto kFreeConf = slurm_free_ctl_conf;
+#else
+constexpr auto kFreeConf = slurm_free_conf;
+#endif
+
 inline std::string textOf(const char* text) { return text != nullptr ? text : ""; }
 
 // 0 for Slurm's two ways of saying that there is no number.
