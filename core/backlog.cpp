@@ -42,7 +42,11 @@ void Backlog::addHead(Waiting& job) {
 }
 
 void Backlog::insert(Waiting& job) {
-  if (empty()) forgetSearches();
+  // An empty backlog is not told of releases.
+  if (empty()) {
+    forgetSearches();
+    noteRelease();
+  }
   const auto place = lines_.insert(&job).first;
   if (place != lines_.begin() && lineOf((*std::prev(place))->ask) == lineOf(job.ask)) return;
   const auto next = std::next(place);
