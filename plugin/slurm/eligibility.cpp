@@ -65,9 +65,10 @@ bool awaitsStart(JobId id) {
   return task != nullptr && IS_JOB_PENDING(task) && task->priority != 0 && task->restart_cnt == 0;
 }
 
+// The record that was the remainder keeps the array's counts when it has become the last task.
 bool isThrottledRemainder(const job_record_t& job) {
   const job_array_struct_t* array = job.array_recs;
-  if (array == nullptr || array->task_id_bitmap == nullptr || array->max_run_tasks == 0) return false;
+  if (array == nullptr || array->max_run_tasks == 0) return false;
   const auto waiting = std::ranges::count_if(splitTasks, [&](JobId id) {
     return id != job.job_id && awaitsStart(id) && find_job_record(id)->array_job_id == job.array_job_id;
   });
