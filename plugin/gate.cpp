@@ -50,6 +50,13 @@ void Gate::admit(Selection& selection, Time now) {
     return selection.refuse();
   }
 
+  const auto isOffered = [&](NodeId node) { return selection.offers(node); };
+  if (starts && selection.triesPreference() && !std::ranges::all_of(promise->nodes, isOffered) &&
+      promise->readySince != 0) {
+    promise->missedPreference = true;
+    return selection.refuse();
+  }
+
   bool fits = place(selection, *promise, now);
   if (fits && starts && !selection.isPartial()) fits = isWithinQuota(*promise, totalOf(record.holdings()));
   if (fits && !starts) fits = promises_.hasQuota(*promise);

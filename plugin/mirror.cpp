@@ -121,16 +121,16 @@ void Mirror::read(JobRecord record, Phase phase, Time now) {
 }
 
 void Mirror::readPending(JobRecord record, Entry& entry, Time now) {
+  if (entry.phase == Phase::Eligible && cluster_.enforces()) {
+    record.backdateAge(readNote(record.systemComment()).firstSubmitTime);
+  }
   Description description = describePending(record, cluster_, now);
   Job& job = description.job;
   entry.multifactor = record.multifactor();
   entry.validUntil = description.validUntil;
   entry.openPartition = description.openPartition;
   entry.topology = job.topology;
-  if (!job.partition.empty() && cluster_.enforces()) {
-    writeNote(record, description.note);
-    if (description.note.firstSubmitTime != 0) record.backdateAge(description.note.firstSubmitTime);
-  }
+  if (!job.partition.empty() && cluster_.enforces()) writeNote(record, description.note);
 
   const bool eligible =
       entry.phase == Phase::Eligible && !job.partition.empty() && otherPartsCanStart(job.id, now);
@@ -163,6 +163,7 @@ bool Mirror::otherPartsCanStart(JobId job, Time now) {
 void Mirror::applySetbacks(Job& job, Entry& entry, Time now) {
   Setbacks& setbacks = *entry.setbacks;
   job.leastDemand = setbacks.leastDemand;
+  job.preemptions += setbacks.displacements;
   if (now >= setbacks.avoidedUntil) setbacks.avoided.clear();
   if (setbacks.avoided.empty()) return;
   NodeSet allowed = job.allowedNodes ? *job.allowedNodes : NodeSet(cluster_.planner().nodes().size(), true);

@@ -23,6 +23,7 @@ struct Setbacks {
   int count = 0;
   Time benchedUntil = 0;
   bool recallable = false;  // Only Slurm was in the way, so the bench ends as soon as Slurm tries the job.
+  int displacements = 0;    // They count as preemptions, or two jobs could displace each other for ever.
   Resources leastDemand;
   std::vector<NodeId> avoided;  // cons_tres would not put it there.
   Time avoidedUntil = 0;

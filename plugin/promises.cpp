@@ -56,10 +56,10 @@ bool Promises::decide(Time now) {
 void Promises::add(Start start, Time now) {
   const JobId job = start.job;
   reclaim_.spare(job, now);  // Those of an earlier promise.
+  bool isVoid = false;
   for (const Victim& victim : start.victims) {
-    // A promise is simply taken back. The pause keeps two of them from displacing each other in a loop.
     if (find(victim.job) != nullptr) {
-      bench(victim.job, now, false, reasonText(Reason::Held, "gave way to job " + namesOf({&job, 1})));
+      isVoid = displace(victim.job, job, now) || isVoid;
     } else {
       reclaim_.choose(victim, start);
     }
@@ -71,8 +71,18 @@ void Promises::add(Start start, Time now) {
   promise.start = std::move(start);
   promise.made = Clock::now();
   // Backfill keeps the parts of a heterogeneous job apart, and gives no second chance soon.
-  promise.mayWiden = entry.leader != 0;
+  promise.mayWiden = promise.needsBackfill = entry.leader != 0;
   unconfirmed_.push_back(job);
+  promise.isVoid = isVoid;
+}
+
+// A promise that is chosen as a victim is simply taken back. Returns whether that spares victims of its own,
+// which the planner has counted as gone.
+bool Promises::displace(JobId job, JobId rival, Time now) {
+  const std::size_t leaving = reclaim_.size();
+  if (!find(job)->start.victims.empty()) ++mirror_.setbacksOf(job).displacements;
+  bench(job, now, false, reasonText(Reason::Held, "gave way to job " + namesOf({&rival, 1})));
+  return reclaim_.size() < leaving;
 }
 
 void Promises::confirm(Time now) {
@@ -91,6 +101,7 @@ void Promises::confirm(JobId job, Time now) {
   Promise* promise = find(job);
   if (promise == nullptr) return reclaim_.spare(job, now);
   if (std::exchange(promise->confirmed, true)) return;
+  if (promise->isVoid) return replan(job, now);
   const JobRecord record = *slurm::findJob(job);
   if (!cluster_.enforces()) return observe(*promise, record);
 

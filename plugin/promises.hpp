@@ -17,14 +17,17 @@ struct Promise {
   Clock::time_point made;
   JobId array = 0;         // What is left of the array that it was split off.
   bool confirmed = false;  // It has been checked against the job's record, and its victims are on their way.
+  bool isVoid = false;     // It counted on victims that have been spared.
   bool hasPreempted = false;
-  bool mayWiden = false;  // cons_tres may take other nodes.
-  Time readySince = 0;    // 0 while other jobs are in the way.
-  Time nextLook = 0;      // For other nodes, while jobs are in the way.
+  bool needsBackfill = false;  // Slurm's main scheduler cannot start it.
+  bool mayWiden = false;       // cons_tres may take other nodes.
+  Time readySince = 0;         // 0 while other jobs are in the way.
+  Time nextLook = 0;           // For other nodes, while jobs are in the way.
   int refusals = 0;
 
   // What the gate has seen since the last review.
   bool refused = false;
+  bool missedPreference = false;  // Slurm has offered it only the nodes of its --prefer.
   bool granted = false;    // If the job is still pending after that, one of Slurm's own limits stopped it.
   Resources largerDemand;  // What cons_tres would have allocated, if that is more than was planned.
 };
@@ -67,6 +70,7 @@ class Promises {
 
  private:
   void add(Start start, Time now);
+  bool displace(JobId job, JobId rival, Time now);
   void withdraw(JobId job, Time now);
   void replan(JobId job, Time now);
   void replanWith(const Promise& promise, const Resources& demand, Time now);
@@ -81,7 +85,7 @@ class Promises {
   void review(JobId job, const NodeSet& completing, Time now);
   std::string obstacle(Promise& promise, slurm::JobRecord record, const NodeSet& completing, Time now);
   bool fitsElsewhere(Promise& promise, slurm::JobRecord record, const NodeSet& completing, Time now);
-  bool isOverdue(const Promise& promise, slurm::JobRecord record, Time now) const;
+  bool isOverdue(const Promise& promise, Time now) const;
 
   Cluster& cluster_;
   Mirror& mirror_;

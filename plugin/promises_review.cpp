@@ -57,6 +57,9 @@ void Promises::review(JobId job, const NodeSet& completing, Time now) {
   if (reclaim_.empty() && !hasQuota(promise))
     return bench(job, now, false, reasonText(Reason::Quota, "another job took its quota"));
 
+  // Some releases end the pass there, and leave the job to backfill. It may have blocked others.
+  if (promise.missedPreference && !std::exchange(promise.needsBackfill, true)) wantsPass_ = true;
+
   Entry& entry = *mirror_.find(job);
   const bool wasRefused = std::exchange(promise.refused, false) && promise.readySince != 0;
   entry.reason = obstacle(promise, record, completing, now);
@@ -66,13 +69,12 @@ void Promises::review(JobId job, const NodeSet& completing, Time now) {
     promise.readySince = now;
   } else if (wasRefused && ++promise.refusals == kMostRefusals) {
     return avoid(promise, now);
-  } else if (isOverdue(promise, record, now)) {
+  } else if (isOverdue(promise, now)) {
     return overruled(job, now);
   }
   promise.mayWiden = promise.mayWiden || promise.refusals > 0;
 
-  const bool needsBackfill = entry.leader != 0;
-  if (entry.reason.empty() && needsBackfill)
+  if (entry.reason.empty() && promise.needsBackfill)
     entry.reason = "CohortAdmitted: waits for the backfill scheduler";
   entry.rank = entry.reason.empty() ? Rank::Ready : Rank::Admitted;
   entry.expectedStart = std::max(now, reclaim_.endOf(reclaim_.victimsOf(job)));
@@ -112,9 +114,9 @@ bool Promises::fitsElsewhere(Promise& promise, JobRecord record, const NodeSet& 
   return fits;
 }
 
-bool Promises::isOverdue(const Promise& promise, JobRecord record, Time now) const {
+bool Promises::isOverdue(const Promise& promise, Time now) const {
   const Time waited = now - promise.readySince;
-  if (promise.hasPreempted || record.leader() != 0) return waited > kBackfillLag;
+  if (promise.hasPreempted || promise.needsBackfill) return waited > kBackfillLag;
   return waited > kLongestLag || (waited > kSchedulerLag && now - lastKept_ > kSchedulerLag);
 }
 

@@ -28,6 +28,7 @@ class Reclaim {
   void advance(Time now);
 
   bool empty() const { return departures_.empty(); }
+  std::size_t size() const { return departures_.size(); }
   // The victims that are still there: those of one job, and those on any of these nodes.
   std::vector<JobId> victimsOf(JobId preemptor) const;
   std::vector<JobId> victimsOn(std::span<const NodeId> nodes) const;

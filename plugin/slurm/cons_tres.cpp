@@ -62,6 +62,11 @@ class Call final : public Selection {
     return purpose() == Purpose::Backfill && counts;
   }
 
+  bool triesPreference() const override {
+    const auto& details = *test_.job->details;
+    return details.prefer != nullptr && details.features_use == details.prefer;
+  }
+
   bool passThrough(std::span<const NodeId> withheld) override {
     reset();
     if (withheld.empty()) {

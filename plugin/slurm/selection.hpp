@@ -27,6 +27,8 @@ class Selection {
   virtual NodeSet offered() const = 0;
   // Slurm asks for only some of the job's nodes now, for a count in its constraint.
   virtual bool isPartial() const = 0;
+  // Slurm offers only the nodes of the job's --prefer now.
+  virtual bool triesPreference() const = 0;
 
   // Each of these may be called several times. The last call's outcome, with its bitmap, allocation and
   // start time, is what Slurm gets.

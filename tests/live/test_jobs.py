@@ -96,7 +96,7 @@ def test_a_job_that_slurm_holds_back_takes_no_quota_and_preempts_nobody(cluster,
 
 def test_reservations_narrow_the_nodes_and_the_quota_still_counts(cluster):
     user = cluster.run("id -un").strip()
-    cluster.run(f"scontrol create reservation Name=demo Nodes=a[01-04] Start=now Duration=60 Users={user}")
+    cluster.run(f"scontrol create ReservationName=demo Nodes=a[01-04] Start=now Duration=60 Users={user}")
     inside = run_job(cluster, f"-p alone --reservation=demo -t10 -N2 {NODE}")
     assert set(nodes_of(cluster, inside)) < {"a01", "a02", "a03", "a04"}
     over = cluster.sbatch(f"-p alone --reservation=demo -t10 {NODE}")

@@ -88,9 +88,9 @@ def test_a_victim_keeps_its_place_in_its_queue(cluster):
     younger = cluster.sbatch(f"-p requeued -N2 {NODE}")
     wait_until(lambda: time.time() > seconds(cluster, younger, "SubmitTime") + 1, "the next second")
     owner = run_job(cluster, f"-p owner {NODE}")
+    cluster.run(f"scontrol update JobId={younger} Nice=0")  # brings its age up to date
     wait_reason(cluster, victim, "CohortQuota")
     assert seconds(cluster, victim, "SubmitTime") > seconds(cluster, younger, "SubmitTime")
-    cluster.run(f"scontrol update JobId={younger} Nice=0")  # brings its age up to date
 
     cluster.run(f"scancel {owner}")
 
@@ -123,7 +123,7 @@ def test_a_sites_own_rules_go_on_in_partitions_without_a_queue(start_cluster):
             policy=policy(flavor("a100"), QUEUES[-1], settings(otherPreemptType="preempt/qos")),
             accounting=True,
             settings={"AccountingStorageEnforce": "qos"},
-            sacctmgr=["add qos low", "add qos high Preempt=low", "modify account users set QOS+=low,high"],
+            sacctmgr=["add qos low", "add qos high Preempt=low", "modify cluster private set QOS+=low,high"],
         )
     )
     governed = run_job(cluster, f"-p owner --qos=low {NODE}")

@@ -27,7 +27,7 @@ SPEC = Spec(
     ],
     partitions={"vision": ""},
     policy=policy(flavor("a100"), whole_queue("vision")),
-    settings={"DefMemPerCPU": "256"},
+    settings={"DefMemPerCPU": "256", "SchedulerParameters": "bf_interval=1"},
 )
 
 
@@ -49,10 +49,7 @@ def assert_charged_as_allocated(cluster, job):
     held = allocated(cluster, job)
     waiting = {name: cluster.sbatch(request) for name, request in probes.items() if held[name]}
     for name, probe in waiting.items():
-        left = re.search(rf"{name} of a100, ([\d.]+)([MG]?) av", wait_reason(cluster, probe, "CohortQuota"))
-        if left:  # else another resource is short too
-            exact = float(left[1]) * (1024 if left[2] == "G" else 1)
-            assert exact == pytest.approx(QUOTAS[name] - held[name], abs=103 if left[2] == "G" else 0)
+        wait_reason(cluster, probe, f"CohortQuota: needs .* {name} of a100, {QUOTAS[name] - held[name]} ")
     return held
 
 
@@ -86,7 +83,7 @@ def test_the_real_allocation_cannot_exceed_the_quota(cluster):
     """--exclusive multiplies the memory per CPU by all of a node's CPUs."""
     run_job(cluster, "-N3 --mem=30G -w a01,a02,b01")
     job = cluster.sbatch("--exclusive --mem-per-cpu=512")
-    wait_reason(cluster, job, "CohortQuota: needs 16G memory")
+    wait_reason(cluster, job, "CohortQuota: needs 16384 MiB memory")
 
 
 @pytest.mark.parametrize(
