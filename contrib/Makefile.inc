@@ -36,3 +36,12 @@ completion_DATA = contrib/completion/scohort
 CLEANFILES += contrib/completion/scohort
 contrib/completion/scohort: contrib/scohort.bash
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp $< $@
+EXTRA_DIST += contrib/soak.sh
+EXTRA_DIST += contrib/soak/__init__.py
+EXTRA_DIST += contrib/soak/__main__.py
+EXTRA_DIST += contrib/soak/faults.py
+EXTRA_DIST += contrib/soak/judge.py
+EXTRA_DIST += contrib/soak/run.py
+EXTRA_DIST += contrib/soak/site.py
+EXTRA_DIST += contrib/soak/snapshot.py
+EXTRA_DIST += contrib/soak/workload.py

@@ -1,0 +1,70 @@
+"""Soaks a private cluster with seeded jobs and faults, and checks Slurm's own output for broken promises."""
+
+import argparse
+import dataclasses
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from cluster import Cluster, DaemonError, Spec, host
+
+from . import site
+from .judge import Violation
+from .run import Goal, Soak
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("contrib/soak.sh", description=__doc__)
+
+    def number(name: str, default: int, text: str) -> None:
+        parser.add_argument(name, type=int, default=default, metavar="N", help=f"{text} (default: {default})")
+
+    number("--seed", 1, "chooses the jobs and the faults")
+    number("--jobs", 1000, "jobs to run")
+    number("--crashes", 5, "times to kill slurmctld")
+    number("--reclaim-time", 20, "seconds that an owner may wait")
+    number("--patience", 300, "seconds in which the cluster has to come to rest")
+    parser.add_argument("--engine", type=Path, help="another cohort_engine.so, such as one with a sanitizer")
+    return parser.parse_args()
+
+
+def with_engine(spec: Spec, engine: Path, folder: Path) -> Spec:
+    """The plugins load the engine that lies beside them. A sanitizer's runtime has to precede slurmctld."""
+    for plugin in (host.BUILD / "plugin/.libs").glob("*.so"):
+        shutil.copy(plugin, folder)
+    shutil.copy(engine, folder / "cohort_engine.so")
+    runtimes = re.findall(r"lib[at]san\S* => (\S+)", subprocess.check_output(["ldd", engine], text=True))
+    return dataclasses.replace(
+        spec,
+        settings={**spec.settings, "PluginDir": f"{folder}:{host.plugin_path()}"},
+        controller_env={"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"},
+    )
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    goal = Goal(arguments.seed, arguments.jobs, arguments.crashes, arguments.reclaim_time, arguments.patience)
+
+    def progress(jobs: int) -> None:
+        if sys.stderr.isatty():
+            print(f"{jobs} of {goal.jobs} jobs", end="\r", file=sys.stderr)
+
+    with tempfile.TemporaryDirectory() as folder, Cluster(
+        with_engine(site.SPEC, arguments.engine, Path(folder)) if arguments.engine else site.SPEC
+    ) as cluster:
+        try:
+            figures = Soak(cluster, goal, progress).run()
+        except (Violation, DaemonError) as error:
+            os.environ["KEEP_CLUSTER"] = "1"
+            print(f"Failed: {error}\nThe logs are in {cluster.dir}/log.", file=sys.stderr)
+            return 1
+    for name, value in figures.items():
+        print(f"{name:28}{value:>8}")
+    return 0
+
+
+sys.exit(main())

@@ -1,0 +1,139 @@
+"""What goes wrong, and what administrators do, while the jobs run."""
+
+import random
+import re
+import time
+from collections import Counter
+from typing import Callable
+
+from cluster import Cluster
+
+from . import site
+from .judge import Judge, Violation
+from .snapshot import Snapshot, take
+from .workload import LONGEST_SLEEP, is_endless
+
+SECONDS_UNTIL_UNDONE = 4
+
+
+class Faults:
+    def __init__(self, cluster: Cluster, judge: Judge, dice: random.Random) -> None:
+        self.counts = Counter[str]()
+        self._cluster = cluster
+        self._judge = judge
+        self._dice = dice
+        self._valid_policy = cluster.spec.policy
+        self._undo: str | None = None
+        self._undo_at = 0.0
+        self._crashed_at = 0.0
+
+    def strike(self, snapshot: Snapshot) -> None:
+        """One fault that is no crash, unless the last one still lasts."""
+        faults: list[Callable[[Snapshot], str | None]] = [
+            self._change_job,
+            self._change_job,
+            self._fail_node,
+            self._close_partition,
+            self._change_policy,
+            self._break_policy,
+        ]
+        if self._undo is None:
+            self._undo = self._dice.choice(faults)(snapshot)
+            self._undo_at = time.time() + SECONDS_UNTIL_UNDONE
+
+    def crash(self) -> None:
+        self.counts["controller crashes"] += 1
+        unfinished = {job.name for job in take(self._cluster).jobs if not job.ended}
+        self._cluster.kill_controller()
+        state = self._cluster.dir / "state/job_state"
+        state = state if state.exists() else state.with_suffix(".old")
+        saved = (
+            set(re.findall(r"soak\d+-[a-z]+", state.read_text(errors="replace"))) if state.exists() else set()
+        )
+        self._cluster.start_controller()
+        self._crashed_at = time.time()
+        self._judge.excuse()
+        if lost := unfinished & saved - {job.name for job in take(self._cluster).jobs}:
+            raise Violation(f"the saved jobs {sorted(lost)} are lost")
+
+    def mend(self, snapshot: Snapshot) -> None:
+        """Undoes the last fault when its time is up, and clears away what a crash has left."""
+        if self._undo is not None and snapshot.time >= self._undo_at:
+            self._cluster.attempt(self._undo)
+            self._undo = None
+        if self._crashed_at:
+            self._mend_jobs(snapshot)
+            self._mend_nodes()
+
+    def _mend_nodes(self) -> None:
+        """Slurm saves its state late, so after a crash it may launch a job twice, which drains the node."""
+        rows = self._cluster.run(["sinfo", "--noheader", "--list-reasons", "--format=%N %E"]).splitlines()
+        for nodes, _, reason in (row.partition(" ") for row in rows):
+            if reason != "soak" or self._undo is None:
+                self._cluster.attempt(f"scontrol update NodeName={nodes} State=RESUME")
+                self._judge.excuse()
+
+    def _mend_jobs(self, snapshot: Snapshot) -> None:
+        """It also forgets that jobs ended, were released or resumed, and holds those it launched twice."""
+        forgotten = [
+            job.id
+            for job in snapshot.having("RUNNING")
+            if not is_endless(job.name)
+            and job.start <= self._crashed_at
+            and job.start < snapshot.time - 2 * LONGEST_SLEEP
+        ]
+        remedies = {"scancel": forgotten}
+        if self._undo is None:
+            remedies["scontrol release"] = [job.id for job in snapshot.jobs if job.held]
+            remedies["scontrol resume"] = [job.id for job in snapshot.having("SUSPENDED")]
+        for command, jobs in remedies.items():
+            if jobs:
+                self._cluster.attempt([*command.split(), *jobs])
+
+    def _change_job(self, snapshot: Snapshot) -> str | None:
+        running = snapshot.having("RUNNING")
+        jobs = [job for job in running + snapshot.having("PENDING") if job.partition != site.PROBING]
+        if not jobs:
+            return None
+        job = self._dice.choice(jobs)
+        self.counts["changed jobs"] += 1
+        update = f"scontrol update JobId={job.id}"
+        changes = [f"scancel {job.id}", f"{update} Nice={self._dice.randint(0, 12)}", f"{update} TimeLimit=3"]
+        if job in running:
+            changes += [f"scontrol requeue {job.id}", f"scontrol suspend {job.id}", f"{update} NumNodes=1"]
+        else:
+            changes += [f"{update} Partition=speech", f"scontrol hold {job.id}"]
+        change = self._dice.choice(changes)
+        self._cluster.attempt(change)  # The job may have moved on.
+        undo = change.replace("suspend", "resume").replace("hold", "release")
+        return undo if undo != change else None
+
+    def _fail_node(self, _: Snapshot) -> str:
+        self.counts["node failures and drains"] += 1
+        update = f"scontrol update NodeName={self._dice.choice(site.NODE_NAMES)}"
+        self._cluster.run(f"{update} State={self._dice.choice(['DOWN', 'DRAIN'])} Reason=soak")
+        return f"{update} State=RESUME"
+
+    def _close_partition(self, _: Snapshot) -> str:
+        self.counts["closed partitions"] += 1
+        update = f"scontrol update PartitionName={self._dice.choice(['vision', 'students'])}"
+        self._cluster.run(f"{update} State=DOWN")
+        return f"{update} State=UP"
+
+    def _change_policy(self, _: Snapshot) -> None:
+        self.counts["new policies"] += 1
+        teams = self._dice.choice([site.TEAMS, site.TEAMS, site.LOWERED])
+        self._valid_policy = site.policy(
+            teams,
+            fair_sharing=self._dice.random() < 0.7,
+            placement=self._dice.choice(["MostAllocated", "LeastAllocated", "LeastFreeCapacity", "Compact"]),
+            victimOrder=self._dice.choice(["NewestFirst", "LeastLostWork"]),
+        )
+        self._cluster.reconfigure(policy=self._valid_policy)
+        self._judge.apply(teams)
+
+    def _break_policy(self, _: Snapshot) -> None:
+        self.counts["invalid policies"] += 1
+        self._cluster.reconfigure(policy="kind: [")
+        self._cluster.update(policy=self._valid_policy)
+        self._judge.excuse()
