@@ -121,6 +121,19 @@ TEST_F(Quotas, AStoppedQueueStartsNothingAndADrainingOneLosesItsJobs) {
   EXPECT_EQ(why(3), "CohortStopped: held has stopPolicy Hold");
 }
 
+TEST_F(Quotas, AQueueThatWasEmptyDoesNotGoByOldFailures) {
+  addRack(1);
+  addQueue("a", "a100: 8");
+  run("a", {0}, {.gpus = 8});
+  submit("a");
+  EXPECT_EQ(plan(), "");
+  end(2);
+  end(1);
+  EXPECT_EQ(plan(), "");
+  submit("a");
+  EXPECT_EQ(plan(), "3 on n0");
+}
+
 TEST_F(Quotas, OneJobsEndDoesNotRevisitTheBacklog) {
   addRack(4);
   addQueue("a", "a100: 32", kPreempts);
