@@ -80,7 +80,9 @@ void Promises::add(Start start, Time now) {
 // which the planner has counted as gone.
 bool Promises::displace(JobId job, JobId rival, Time now) {
   const std::size_t leaving = reclaim_.size();
-  if (!find(job)->start.victims.empty()) ++mirror_.setbacksOf(job).displacements;
+  Promise& promise = *find(job);
+  if (!promise.start.victims.empty()) ++mirror_.setbacksOf(job).displacements;
+  promise.hasPreempted = false;  // It has not failed, so its pause is short.
   bench(job, now, false, reasonText(Reason::Held, "gave way to job " + namesOf({&rival, 1})));
   return reclaim_.size() < leaving;
 }

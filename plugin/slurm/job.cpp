@@ -120,7 +120,10 @@ bool JobRecord::setPriority(std::uint32_t priority, std::string_view partition,
 
 void JobRecord::backdateAge(Time since) const {
   job_record_t& job = recordOf(*this);
-  if (!isUnheld(job) || isBeingTried(job) || since <= 0 || job.details->accrue_time <= since) return;
+  if (!isUnheld(job) || isBeingTried(job) || since <= 0) return;
+  // After a requeue, Slurm would let it begin to age only in the scheduler's next pass.
+  if (job.details->accrue_time == 0) acct_policy_handle_accrue_time(&job, false);
+  if (job.details->accrue_time <= since) return;
   job.details->accrue_time = since;
   set_job_prio(&job);
 }
