@@ -58,8 +58,7 @@ std::string treeName(const Row& row) {
 }
 
 // The whole bar is the quota, or the use if that is more. Whatever is not 0 gets at least one block.
-std::string bar(const Usage& usage) {
-  constexpr int kWidth = 10;
+std::string bar(const Usage& usage, Amount width) {
   const Amount whole = std::max({usage.total, usage.used, Amount{1}});
   const Amount own = std::min(usage.used, usage.total);
   std::string text;
@@ -68,13 +67,13 @@ std::string bar(const Usage& usage) {
   const auto draw = [&](Amount amount, std::string_view glyph, bool moreFollows) {
     if (amount <= 0) return;
     sum += amount;
-    const auto end = std::clamp<Amount>((sum * kWidth + whole / 2) / whole, drawn + 1, kWidth);
-    for (; drawn < std::min<Amount>(end, kWidth - (moreFollows ? 1 : 0)); ++drawn) text += glyph;
+    const auto end = std::max<Amount>((sum * width + whole / 2) / whole, drawn + 1);
+    for (; drawn < std::min(end, width - (moreFollows ? 1 : 0)); ++drawn) text += glyph;
   };
   draw(own, glyphs().own, usage.used > own || usage.lent > 0);
   draw(usage.used - own, glyphs().borrowed, false);
   draw(std::min(usage.lent, whole - usage.used), glyphs().lent, false);
-  for (; drawn < kWidth; ++drawn) text += glyphs().idle;
+  for (; drawn < width; ++drawn) text += glyphs().idle;
   return text;
 }
 
@@ -86,6 +85,15 @@ class StatusTable {
         flat_(listing.parsable || !listing.sort.empty()),
         drawn_(!flat_ && terminalWidth() > 0),
         hasPolicy_(hasPolicy) {}
+
+  // Gives the bars what room a terminal has beside these columns, and says whether that is enough.
+  bool fitBars(const std::string& format) {
+    const auto room =
+        static_cast<Amount>(terminalWidth()) - static_cast<Amount>(widthOf(table(), format)) - 1;
+    if (room < 4) return false;
+    barWidth_ = std::min<Amount>(room, 20);
+    return true;
+  }
 
   Table table() const {
     const auto policy = [this](std::optional<Amount> amount) { return hasPolicy_ ? amount : std::nullopt; };
@@ -168,7 +176,7 @@ class StatusTable {
 
   Entry use(const Usage* usage) const {
     if (usage == nullptr || !hasPolicy_) return {};
-    return {bar(*usage),
+    return {bar(*usage, barWidth_),
             usage->used == 0 ? 0 : static_cast<double>(usage->used) / static_cast<double>(usage->total)};
   }
 
@@ -177,6 +185,7 @@ class StatusTable {
   bool flat_;
   bool drawn_;
   bool hasPolicy_;
+  Amount barWidth_ = 10;
 };
 
 Json usageJson(const Usage& usage, bool hasPolicy) {
@@ -219,10 +228,11 @@ Json statusJson(const std::vector<Standing>& standings, const Inputs& inputs) {
   return json;
 }
 
-void printNotes(const std::vector<Standing>& standings, const Policy& policy) {
+void printNotes(const std::vector<Standing>& standings, const Policy& policy, bool withBars) {
   const Glyphs key = glyphs();
-  std::cout << fmt::format("\n{} own quota in use   {} borrowed   {} lent   {} idle\n", key.own, key.borrowed,
-                           key.lent, key.idle);
+  if (withBars)
+    std::cout << fmt::format("\n{} own quota in use   {} borrowed   {} lent   {} idle\n", key.own,
+                             key.borrowed, key.lent, key.idle);
   if (policy.settings.observeOnly) printWrapped("", "The mode is Observe: these quotas are not enforced.");
   for (const ClusterQueue& queue : policy.queues) {
     const auto isQueue = [&](const Standing& each) {
@@ -244,16 +254,18 @@ void showStatus(const Arguments& arguments) {
                                                 inputs, planner ? &*planner : nullptr, arguments.filter);
   if (listing.json) return printJson(statusJson(shown, inputs));
 
-  const bool withBars = planner && terminalWidth() > 0 && !listing.parsable;
   const std::string usual = planner ? "Name,Flavor,Resource,Quota,Used,Borrowed,Lent,Share,Run,Wait"
                                     : "Name,Flavor,Resource,Used,Run,Wait";
-  listing.print(StatusTable(shown, listing, inputs.hasPolicy).table(),
+  const bool forPeople =
+      planner && terminalWidth() > 0 && !listing.parsable && !listing.detailed && listing.format.empty();
+  StatusTable table(shown, listing, inputs.hasPolicy);
+  const bool withBars = forPeople && table.fitBars(usual);
+  listing.print(table.table(),
                 {usual + (withBars ? ",Use" : ""),
                  "Name,Cohort,Flavor,Resource,Quota,Used,Borrowed,Lent,Available,BorrowLimit,LendLimit,"
                  "Weight,Share,Run,Wait",
                  "SCOHORT_STATUS_FORMAT"});
-  if (withBars && !listing.noHeader && !listing.detailed && listing.format.empty())
-    printNotes(shown, inputs.policy);
+  if (forPeople && !listing.noHeader) printNotes(shown, inputs.policy, withBars);
 }
 
 }  // namespace

@@ -151,6 +151,17 @@ void Listing::print(const Table& table, const Formats& formats) const {
   parsable ? printParsable(chosen) : printAligned(chosen);
 }
 
+std::size_t widthOf(const Table& table, std::string_view format) {
+  std::size_t sum = 0;
+  for (const Chosen& each : choose(table, format)) {
+    std::size_t width = each.column->name.size();
+    for (std::size_t row = 0; row < table.rows; ++row)
+      width = std::max(width, widthOf(printable(each.column->at(row).text)));
+    sum += width + 1;
+  }
+  return sum - 1;
+}
+
 void printColumnNames(const Table& table) {
   std::vector<std::string_view> names;
   for (const Column& column : table.columns) names.push_back(column.name);

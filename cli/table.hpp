@@ -49,6 +49,9 @@ struct Listing {
   void print(const Table& table, const Formats& formats) const;
 };
 
+// Of these columns side by side, with their headers.
+std::size_t widthOf(const Table& table, std::string_view format);
+
 // For --helpformat.
 void printColumnNames(const Table& table);
 

@@ -22,6 +22,9 @@ void readCounts(const slurm_job_info_t& job, const JobNote& note, Request& reque
   request.tasks = hasTasks ? given(job.num_tasks) : 0;
   request.tasksPerNode = given(job.ntasks_per_node);
   request.maxNodes = pending ? given(job.max_nodes) : given(job.num_nodes);
+#ifdef JOB_IMPLICIT_MAX_NODES
+  if ((job.bitflags & JOB_IMPLICIT_MAX_NODES) != 0) request.maxNodes = 0;
+#endif
   request.minNodes = request.maxNodes > 0 ? std::min(given(job.num_nodes), request.maxNodes) : 0;
   if (pending && !hasTasks) {  // Then it reports that least number as the tasks.
     request.minNodes = given(job.num_tasks) / std::max<Count>(request.tasksPerNode, 1);

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import pwd
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -71,7 +72,7 @@ def test_status_shows_who_borrows_from_whom(cluster, crowd):
 
 
 def test_every_view_fits_80_columns(cluster, crowd):
-    assert any("█████▓▓▓▓▓" in line for line in on_terminal(cluster, ""))
+    assert any(re.match("└─vision a100 .* █+▓+$", line) for line in on_terminal(cluster, ""))
     for command in ("status", "jobs", "plan", f"why {' '.join(crowd)}", "--help", "jobs --help", "check --help"):
         assert max(map(len, on_terminal(cluster, command))) <= 80, command
 
@@ -117,6 +118,9 @@ def test_plan_shows_what_a_new_policy_would_do(cluster, crowd):
     assert start["job"] == int(waiting) and start["preempt"][0] in map(int, crowd[:2])
     assert cluster.job(borrower).state == "RUNNING"
 
+    new.write_text(SPEC.policy.replace('"name": "a100"', '"name": "ampere"'))
+    assert rows(cluster, f"--policy {new} -p vision --flavor ampere -o Used") == ["32", "32"]
+
 
 REQUESTS = [
     "--gpus=12",
@@ -127,6 +131,8 @@ REQUESTS = [
     "-N2 --ntasks-per-node=2 --gpus-per-task=2 -C h100 --topology-required=level0",
     "--gpus=2 --cpus-per-gpu=3 --mem-per-gpu=5G -x a[01-02]",
     "--exclusive --gres=gpu:1 -w h02",
+    "-N2-3 --ntasks-per-node=2 --gres=gpu:2",
+    "--ntasks-per-node=2 --gres=gpu:2",
 ]
 
 
@@ -175,6 +181,15 @@ def test_check_compares_a_policy_with_the_cluster(cluster):
         assert warning in result.stderr
     assert cluster.attempt("scohort check --strict bad.yaml").returncode == 1
     assert cluster.attempt("scohort check --strict --offline bad.yaml").returncode == 0
+
+
+def test_an_administrator_is_told_of_a_policy_that_is_not_in_force(cluster):
+    path = cluster.dir / "cohort.yaml"
+    before = path.stat().st_mtime
+    os.utime(path, (before, before + 3600))
+    warnings = ask(cluster, "status")["warnings"]
+    os.utime(path, (before, before))
+    assert "'scontrol reconfigure' applies it" in warnings[0]
 
 
 def test_a_login_node_without_the_policy_says_so(cluster, crowd):
