@@ -29,7 +29,8 @@ constexpr const char* kState = R"({"now": 1000,
           {"id": 2, "partition": "vision", "state": "running", "perTask": {"gres/gpu": 8}, "nodes": {"n2": 1},
            "startTime": 200, "timeLimit": 9000},
           {"id": 3, "partition": "vision", "state": "pending", "perTask": {"gres/gpu": 8}, "submitTime": 300},
-          {"id": 4, "partition": "speech", "state": "pending", "perTask": {"gres/gpu": 6}, "submitTime": 400},
+          {"id": 4, "partition": "speech", "state": "pending", "perTask": {"gres/gpu": 6}, "submitTime": 400,
+           "timeLimit": 60},
           {"id": 5, "partition": "speech", "state": "pending", "perTask": {"gres/gpu": 8}, "tasks": 3,
            "submitTime": 500}]})";
 
