@@ -50,7 +50,8 @@ def _manifest(kind: str, name: str, **spec: object) -> dict[str, object]:
 
 def _queue(name: str, team: Team) -> dict[str, object]:
     limits = {"borrowingLimit": team.borrowing_limit, "lendingLimit": team.lending_limit}
-    quota = {"name": "gres/gpu", **{key: limit for key, limit in limits.items() if limit is not None}}
+    quota: dict[str, object] = {key: limit for key, limit in limits.items() if limit is not None}
+    quota["name"] = "gres/gpu"
     flavors = [{"name": key, "resources": [{**quota, "nominalQuota": n}]} for key, n in team.nominal.items()]
     return _manifest(
         "ClusterQueue",
