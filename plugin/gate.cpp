@@ -27,6 +27,7 @@ void Gate::select(Selection& selection, Time now) {
       promises_.overruled(last, now);
     }
   }
+  if (selection.purpose() == Purpose::Backfill) promises_.backfillRuns(now);
   const bool isEstimate = selection.purpose() == Purpose::Estimate;
   if (cluster_.hasQueue(selection.partition()))
     return isEstimate ? estimate(selection, now) : admit(selection, now);

@@ -22,6 +22,7 @@ struct Promise {
   bool needsBackfill = false;  // Slurm's main scheduler cannot start it.
   bool mayWiden = false;       // cons_tres may take other nodes.
   Time readySince = 0;         // 0 while other jobs are in the way.
+  Time backfilledAt = 0;       // When backfill first ran after it came to need that.
   Time nextLook = 0;           // For other nodes, while jobs are in the way.
   int refusals = 0;
 
@@ -64,6 +65,7 @@ class Promises {
   std::vector<std::vector<NodeId>> widerPlacementsOf(const Promise& promise, slurm::JobRecord record,
                                                      Time now);
 
+  void backfillRuns(Time now) { backfilledAt_ = now; }
   // Slurm's scheduler has to run (again).
   void wantPass() { wantsPass_ = true; }
   bool takeWantsPass() { return std::exchange(wantsPass_, false); }
@@ -85,7 +87,7 @@ class Promises {
   void review(JobId job, const NodeSet& completing, Time now);
   std::string obstacle(Promise& promise, slurm::JobRecord record, const NodeSet& completing, Time now);
   bool fitsElsewhere(Promise& promise, slurm::JobRecord record, const NodeSet& completing, Time now);
-  bool isOverdue(const Promise& promise, Time now) const;
+  bool isOverdue(Promise& promise, slurm::JobRecord record, Time now);
 
   Cluster& cluster_;
   Mirror& mirror_;
@@ -96,6 +98,7 @@ class Promises {
   std::optional<std::uint64_t> restingVersion_;
   Time plannedAt_ = 0;
   Time lastKept_ = 0;
+  Time backfilledAt_ = 0;
   bool madeProgress_ = false;  // Slurm starts only so many jobs in one pass.
   bool wantsPass_ = false;
 };

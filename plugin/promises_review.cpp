@@ -17,10 +17,11 @@ constexpr auto kPatience = 2s;
 constexpr auto kObservation = 30s;
 constexpr int kMostRefusals = 3;
 
-// How long Slurm gets to start a job that is ready: once no other job starts any more, and at most.
+// How long the main scheduler gets to start a job that is ready: once no other job starts any more, and at
+// most.
 constexpr Time kSchedulerLag = 3;
 constexpr Time kLongestLag = 30;
-// The same for a job that has preempted, or that only backfill can start.
+// How long backfill then gets, at most.
 constexpr Time kBackfillLag = 120;
 
 }  // namespace
@@ -69,7 +70,7 @@ void Promises::review(JobId job, const NodeSet& completing, Time now) {
     promise.readySince = now;
   } else if (wasRefused && ++promise.refusals == kMostRefusals) {
     return avoid(promise, now);
-  } else if (isOverdue(promise, now)) {
+  } else if (isOverdue(promise, record, now)) {
     return overruled(job, now);
   }
   promise.mayWiden = promise.mayWiden || promise.refusals > 0;
@@ -114,10 +115,19 @@ bool Promises::fitsElsewhere(Promise& promise, JobRecord record, const NodeSet& 
   return fits;
 }
 
-bool Promises::isOverdue(const Promise& promise, Time now) const {
+bool Promises::isOverdue(Promise& promise, JobRecord record, Time now) {
   const Time waited = now - promise.readySince;
-  if (promise.hasPreempted || promise.needsBackfill) return waited > kBackfillLag;
-  return waited > kLongestLag || (waited > kSchedulerLag && now - lastKept_ > kSchedulerLag);
+  if (!promise.needsBackfill) {
+    if (waited <= kSchedulerLag || (now - lastKept_ <= kSchedulerLag && waited <= kLongestLag)) return false;
+    // The scheduler has stopped at a job that no rank can overtake, such as one of a higher PriorityTier.
+    promise.needsBackfill = wantsPass_ = true;
+    return !record.waitsForItsTurn() && !promise.hasPreempted;
+  }
+  if (waited > kBackfillLag) return true;
+  // Backfill starts a heterogeneous job only at the end of its cycle.
+  if (promise.hasPreempted || record.leader() != 0) return false;
+  if (promise.backfilledAt == 0 && backfilledAt_ >= now - 1) promise.backfilledAt = now;
+  return promise.backfilledAt != 0 && now - promise.backfilledAt > kSchedulerLag;
 }
 
 }  // namespace cohort

@@ -87,3 +87,4 @@ EXTRA_DIST += tests/live/test_numa.py
 EXTRA_DIST += tests/live/test_soak.py
 EXTRA_DIST += tests/live/test_topology_plugins.py
 EXTRA_DIST += tests/live/test_topology_requests.py
+EXTRA_DIST += tests/live/test_obstacles.py

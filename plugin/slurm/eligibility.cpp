@@ -113,6 +113,10 @@ std::optional<JobRecord> JobRecord::splitOffTask() const {
   return *this;
 }
 
+bool JobRecord::waitsForItsTurn() const {
+  return recordOf(*this).state_reason == WAIT_NO_REASON || waitsFor(recordOf(*this), kPastLimits);
+}
+
 Phase JobRecord::phase(Time now) const {
   job_record_t* job = &recordOf(*this);
   if (job->details == nullptr) return Phase::Finished;

@@ -78,6 +78,8 @@ class JobRecord {
 
   std::string_view systemComment() const;
   void setSystemComment(const std::string& text) const;
+  // By Slurm's reason, nothing holds it back but other jobs.
+  bool waitsForItsTurn() const;
   // These two do nothing to a held job, and return whether they changed anything. If a partition is named,
   // the job's other partitions get `elsewhere`.
   bool setPriority(std::uint32_t priority, std::string_view partition = {},
