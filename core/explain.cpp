@@ -147,15 +147,18 @@ class Explainer {
     const Extent extent = cluster_.seating.extentOf(fit);
     const int level = boundingLevel(extent);
     const bool inDomain = level <= cluster_.site.tree().top() && (level > 0 || ask_.kind->maxNodes != 1);
+    const Tree& tree = cluster_.site.tree();
+    const bool inIsland = level == tree.islands() && tree.size(level) > 1 && fit.fewestNodes() > 1;
     const bool forGood = !cluster_.seating.couldEverRun(fit);
     std::string message = "needs " + (fit.tasks > 1 ? to_string(fit.tasks) + " x " : "") + pieceText();
     message += " on " + (ask_.kind->minNodes > 1 ? counted(ask_.kind->minNodes, nodes) : nodes + "s");
     if (inDomain || fit.way->cellLevel < 0) {
       message += " in one " + cluster_.levels.name(fit.way->cellLevel < 0 ? fit.way->cellLevel : level);
     }
+    if (inIsland) message += " in one switch tree";
     if (extent.segmented) message += " in segments of " + to_string(fit.kind->segment.size);
     message += forGood ? ", more than there is" : ", " + roomText(fit, level);
-    const bool shaped = inDomain || extent.segmented || fit.way->cellLevel < 0;
+    const bool shaped = inDomain || inIsland || extent.segmented || fit.way->cellLevel < 0;
     return {flavor, shaped ? Reason::Topology : Reason::Room, message, forGood};
   }
 

@@ -108,19 +108,21 @@ class Seer {
     return true;
   }
 
-  // Room that is free already is of use to others in the meantime, so as little of it as possible is held.
+  // Until the job starts, free room is of use to others. So it gets the nodes that are freed last.
   void preferFreedNodes(Time time) {
     if (!admission_->victims.empty()) return;
     const Fit fit = admission_->fit;
-    Mask idle = fit.gauge->pool->leaves;
-    for (const Running* job : future_.ended()) {
-      for (const Lot& lot : job->footprint) idle.remove(lot.leaf);
-    }
     std::vector<DomainId> roomy;
-    idle.visit([&](DomainId leaf) {
-      if (cluster_.site.hasRoom(fit.gauge->piece, leaf)) roomy.push_back(leaf);
+    Mask unlisted = fit.gauge->pool->leaves;
+    const auto list = [&](DomainId leaf) {
+      if (unlisted.has(leaf) && cluster_.site.hasRoom(fit.gauge->piece, leaf)) roomy.push_back(leaf);
+      unlisted.remove(leaf);
       return true;
-    });
+    };
+    for (auto job = future_.ended().rbegin(); job != future_.ended().rend(); ++job) {
+      for (const Lot& lot : (*job)->footprint) list(lot.leaf);
+    }
+    fit.gauge->pool->leaves.visit(list);
     const std::vector<Amount> nothing(cluster_.site.resources().size());
     const auto startsWithOnly = [&](std::size_t count) {
       const Caps caps(cluster_);
@@ -130,8 +132,8 @@ class Seer {
       seat(cluster_, *admission_);
       return true;
     };
-    if (!roomy.empty())
-      firstThat(startsWithOnly, 0, [&](std::size_t count) { return std::min(count, roomy.size()); });
+    const auto clamp = [&](std::size_t count) { return std::min(count, roomy.size()); };
+    firstThat(startsWithOnly, clamp(fit.fewestNodes()), clamp);
   }
 
   Hold spareAround(Time from) {

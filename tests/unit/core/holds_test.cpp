@@ -72,6 +72,19 @@ TEST_F(TimeLimits, ATeamAtItsLimitHoldsItsOwnNodesAndNotIdleOnes) {
   EXPECT_EQ(plan(), "3 on n0 n1");
 }
 
+TEST_F(TimeLimits, AHoldTakesTheNodeThatIsFreedLast) {
+  addRack(2);
+  addQueue("a", "a100: 8");
+  addQueue("b", "a100: 8");
+  run("a", {0}, {.gpus = 8, .limit = 600});
+  run("a", {1}, {.gpus = 8, .limit = 9000});
+  submit("a", {.gpus = 8});
+  submit("b", {.gpus = 8});
+  EXPECT_EQ(plan(), "");
+  pass(600);
+  EXPECT_EQ(plan(), "4 on n0");
+}
+
 TEST_F(TimeLimits, AHoldMovesUpWhenJobsEndEarlyAndGoesWithItsJob) {
   addRack(3);
   addQueue("a", "a100: 24");

@@ -120,6 +120,16 @@ TEST_F(Shapes, ARequiredDomainIsWaitedFor) {
             "CohortTopology: needs 3 x (8 gres/gpu, 1 cpu) on a100 nodes in one level0, there is room for 2");
 }
 
+TEST_F(Shapes, AJobStaysInOneOfSeveralSwitchTrees) {
+  fabric.switches.erase(fabric.switches.begin());
+  run("a", {2});
+  submit("a", {.gpus = 8, .tasks = 3});
+  EXPECT_EQ(plan(), "");
+  EXPECT_EQ(
+      why(2),
+      "CohortTopology: needs 3 x (8 gres/gpu, 1 cpu) on a100 nodes in one switch tree, there is room for 2");
+}
+
 TEST_F(Shapes, SmallJobsLeaveNumaNodesWhole) {
   splitIntoCells();
   submit("a");
