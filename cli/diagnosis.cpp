@@ -125,6 +125,7 @@ Diagnosis diagnose(const JobView& waiting, const std::vector<JobView>& views, Pl
     diagnosis.shortages.push_back(inquiry.shortageOf(obstacle));
   diagnosis.reclaim = inquiry.reclaimOf(diagnosis.shortages);
   if (!waiting.wait->permanent) diagnosis.forecast = planner.forecast(waiting.job->id);
+  diagnosis.isHeld = std::ranges::count(planner.holds(), waiting.job->id, &Forecast::job) > 0;
   return diagnosis;
 }
 

@@ -24,6 +24,7 @@ struct Diagnosis {
   std::vector<Shortage> shortages;  // One for each flavor that was passed over.
   std::string reclaim;              // Why it takes nothing back, if its own quota is lent.
   std::optional<Forecast> forecast;
+  bool isHeld = false;  // Quota and nodes are held for it.
 };
 
 // For a view that has a wait, with the planner as viewJobs() has left it.

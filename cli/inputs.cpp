@@ -21,8 +21,12 @@ Policy readNamedPolicy(const std::string& path) {
   return std::move(loaded.policy);
 }
 
-// Only those who can mend it are told, since a copy on a login node may be newer for other reasons.
-void warnIfNotInForce(const std::vector<InputFile>& files, const live::Cluster& cluster) {
+void warnIfNotInForce(const std::vector<InputFile>& files, const Settings& settings,
+                      const live::Cluster& cluster) {
+  if (cluster.selectType != "select/cons_tres_cohort")
+    return warn("slurmctld runs without slurm-cohort; this is what the policy would do");
+  if (settings.observeOnly) warn("the mode is Observe; this is what the policy would do");
+  // Only those who can mend it are told, since a copy on a login node may be newer for other reasons.
   for (const InputFile& file : files) {
     struct stat status {};
     if (cluster.isAdministrator && stat(file.path.c_str(), &status) == 0 &&
@@ -37,7 +41,7 @@ void readSitePolicy(Inputs& inputs, const live::Cluster* cluster, bool optional)
   try {
     const std::vector<InputFile> files = readPolicyFiles(sitePolicy());
     inputs.policy = parsePolicy(files).policy;
-    if (cluster != nullptr) warnIfNotInForce(files, *cluster);
+    if (cluster != nullptr) warnIfNotInForce(files, inputs.policy.settings, *cluster);
   } catch (const InputError& error) {
     if (!optional) throw;
     inputs.hasPolicy = false;

@@ -233,7 +233,7 @@ void printNotes(const std::vector<Standing>& standings, const Policy& policy, bo
   if (withBars)
     std::cout << fmt::format("\n{} own quota in use   {} borrowed   {} lent   {} idle\n", key.own,
                              key.borrowed, key.lent, key.idle);
-  if (policy.settings.observeOnly) printWrapped("", "The mode is Observe: these quotas are not enforced.");
+
   for (const ClusterQueue& queue : policy.queues) {
     const auto isQueue = [&](const Standing& each) {
       return each.member.isQueue && each.member.name == queue.name;

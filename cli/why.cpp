@@ -60,11 +60,18 @@ class Explanation {
     return fmt::format("{} (in {})", timeText(time), formatDuration(time - inputs_.state.now));
   }
 
+  // Slurm keeps a requeued job waiting for a while, as if with --begin.
+  bool isReturning() const { return view_.info->note.preemptionTime != 0 && view_.reason == "BeginTime"; }
+
   void printHeadline() const {
     const JobInfo& info = *view_.info;
     std::string text = fmt::format("Job {} of {} ", info.label, info.partition);
     if (view_.job == nullptr) {
-      text += info.pending() ? "is held back by Slurm, not by the policy" : "has ended: " + info.state;
+      text += !info.pending() ? "has ended: " + info.state
+              : isReturning() ? "was preempted, and is on its way back into the queue"
+                              : "is held back by Slurm, not by the policy";
+    } else if (info.state == "SUSPENDED") {
+      text += "is suspended, and still counts against the quota";
     } else if (view_.job->running) {
       text += "has run for " + formatDuration(inputs_.state.now - view_.job->startTime);
     } else {
@@ -121,8 +128,10 @@ class Explanation {
     if (view_.wait->permanent) {
       line("Expected", "Never, unless the job, the policy or the hardware changes.");
     } else if (const std::optional<Forecast>& forecast = diagnosis_.forecast) {
-      line("Expected", fmt::format("{} on {}, if running jobs use their whole time limits",
-                                   when(forecast->time), nodeList(forecast->nodes, inputs_.state.nodes)));
+      line("Expected",
+           fmt::format("{} on {}, if running jobs use their whole time limits{}", when(forecast->time),
+                       nodeList(forecast->nodes, inputs_.state.nodes),
+                       diagnosis_.isHeld ? "; its place is held" : " and no other job goes first"));
     } else if (view_.wait->reason == Reason::Stopped) {
       line("Expected", "When an administrator lifts the queue's stopPolicy.");
     } else if (view_.wait->reason != Reason::NoQueue) {
@@ -244,9 +253,7 @@ void explain(const Arguments& arguments) {
       Explanation(*view, diagnosis, inputs, planner).print();
     }
   }
-  if (arguments.json) return printJson({{"jobs", std::move(jobs)}});
-  if (inputs.policy.settings.observeOnly)
-    printWrapped("", "The mode is Observe: Slurm does not follow this policy.");
+  if (arguments.json) printJson({{"jobs", std::move(jobs)}});
 }
 
 }  // namespace

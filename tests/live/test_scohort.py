@@ -73,7 +73,15 @@ def test_status_shows_who_borrows_from_whom(cluster, crowd):
 
 def test_every_view_fits_80_columns(cluster, crowd):
     assert any(re.match("└─vision a100 .* █+▓+$", line) for line in on_terminal(cluster, ""))
-    for command in ("status", "jobs", "plan", f"why {' '.join(crowd)}", "--help", "jobs --help", "check --help"):
+    for command in (
+        "status",
+        "jobs",
+        "plan",
+        f"why {' '.join(crowd)}",
+        "--help",
+        "jobs --help",
+        "check --help",
+    ):
         assert max(map(len, on_terminal(cluster, command))) <= 80, command
 
 
@@ -96,7 +104,9 @@ def test_why_names_the_shortage_the_holders_and_the_time(cluster, crowd):
     (answer,) = ask(cluster, f"why {waiting}")["jobs"]
     a100, h100 = answer["obstacles"]
     assert (a100["needed"], a100["available"], h100["holders"]) == (8, 0, [])
-    assert a100["holders"] == [{"partition": "vision", "amount": 32, "borrowed": 16, "jobs": [int(own), int(borrower)]}]
+    assert a100["holders"] == [
+        {"partition": "vision", "amount": 32, "borrowed": 16, "jobs": [int(own), int(borrower)]}
+    ]
     end = cluster.run(f"squeue -h -j {borrower} -o %e", env={"SLURM_TIME_FORMAT": "%s"})
     assert answer["expected"]["time"] == int(end)
     assert "reclaimWithinCohort: Never" in cluster.run(f"scohort why {waiting}")
@@ -150,7 +160,10 @@ def test_dump_and_plan_foretell_the_controller(cluster, request_):
     files = f"--policy {cluster.dir}/cohort.yaml --state state.json --topology {cluster.dir}/topology.conf"
     (start,) = ask(cluster, f"plan {files}", env={"SLURM_CONF": "/nonexistent"})["starts"]
     (running,) = ask(cluster, f"jobs -j {job}")["jobs"]
-    assert (start["flavors"], list(start["nodes"])) == (running["flavors"], cluster.hostnames(cluster.job(job).nodelist))
+    assert (start["flavors"], list(start["nodes"])) == (
+        running["flavors"],
+        cluster.hostnames(cluster.job(job).nodelist),
+    )
     allocated = cluster.run(f"squeue -h -j {job} -O tres-alloc:200")
     assert set(rows(cluster, f"jobs -j {job} -o TRES")[0].split(",")[:2]) <= set(allocated.split(","))
 
@@ -170,14 +183,23 @@ def test_init_takes_quotas_from_qos_limits(start_cluster):
     wait_until(lambda: cluster.run("scohort init").count("follows GrpTRES") == 2, "the limits to arrive", 60)
     (cluster.dir / "work/first.yaml").write_text(cluster.run("scohort init"))
     assert rows(cluster, "--policy first.yaml -o Name,Quota") == ["all|8", "big|5", "rest|2", "small|1"]
-    assert "the QOS 'big' of the partition 'big' has GrpTRES=gres/gpu=5" in cluster.attempt("scohort check first.yaml").stderr
+    assert (
+        "the QOS 'big' of the partition 'big' has GrpTRES=gres/gpu=5"
+        in cluster.attempt("scohort check first.yaml").stderr
+    )
 
 
 def test_check_compares_a_policy_with_the_cluster(cluster):
-    (cluster.dir / "work/bad.yaml").write_text(policy(flavor("a100"), flavor("b200"), queue("visoin", {"a100": 33})))
+    (cluster.dir / "work/bad.yaml").write_text(
+        policy(flavor("a100"), flavor("b200"), queue("visoin", {"a100": 33}))
+    )
     result = cluster.attempt("scohort check --policy bad.yaml")
     assert result.returncode == 0
-    for warning in ("bad.yaml:3: the flavor 'b200' has no nodes", "add up to 33, but its nodes have 32", "did you mean 'vision'?"):
+    for warning in (
+        "bad.yaml:3: the flavor 'b200' has no nodes",
+        "add up to 33, but its nodes have 32",
+        "did you mean 'vision'?",
+    ):
         assert warning in result.stderr
     assert cluster.attempt("scohort check --strict bad.yaml").returncode == 1
     assert cluster.attempt("scohort check --strict --offline bad.yaml").returncode == 0
@@ -190,6 +212,14 @@ def test_an_administrator_is_told_of_a_policy_that_is_not_in_force(cluster):
     warnings = ask(cluster, "status")["warnings"]
     os.utime(path, (before, before))
     assert "'scontrol reconfigure' applies it" in warnings[0]
+
+
+def test_observe_mode_is_pointed_out(cluster):
+    cluster.reconfigure(policy=policy(*FLAVORS, VISION, SPEECH, settings(mode="Observe")))
+    run_job(cluster, "-p speech -N3 --gres=gpu:a100:8")
+    status = ask(cluster, "status")
+    assert (status["mode"], status["available"]["vision"]["a100"]) == ("Observe", {GPU: 8})
+    assert "the mode is Observe" in status["warnings"][0]
 
 
 def test_a_login_node_without_the_policy_says_so(cluster, crowd):
@@ -233,14 +263,18 @@ def test_metrics_follow_a_reclaim(cluster):
     run_job(cluster, "-p vision --gres=gpu:a100:8")
     used = 'kueue_cluster_queue_resource_usage{cluster_queue="vision",cohort="research",flavor="a100"'
     wait_until(lambda: (value(used), value(evicted)) == (8, before + 1), "the metrics to follow", 60)
-    wait_until(lambda: value('slurm_cohort_reclaim_time_seconds_count{cluster_queue="vision"}'), "the reclaim", 60)
+    wait_until(
+        lambda: value('slurm_cohort_reclaim_time_seconds_count{cluster_queue="vision"}'), "the reclaim", 60
+    )
     assert value("kueue_admission_attempt_duration_seconds_sum") > 0
     if not shutil.which("promtool"):
         pytest.skip("promtool is not installed")
     subprocess.run(["promtool", "check", "metrics"], input=path.read_bytes(), check=True)
 
 
-@pytest.mark.skipif(not os.path.exists("/usr/share/bash-completion/bash_completion"), reason="needs bash-completion")
+@pytest.mark.skipif(
+    not os.path.exists("/usr/share/bash-completion/bash_completion"), reason="needs bash-completion"
+)
 def test_completion(cluster):
     def complete(line):
         script = f"""source /usr/share/bash-completion/bash_completion; source {COMPLETION}
