@@ -60,6 +60,9 @@ def main() -> int:
             figures = Soak(cluster, goal, progress).run()
         except (Violation, DaemonError) as error:
             os.environ["KEEP_CLUSTER"] = "1"
+            for kind in ("jobs", "nodes"):
+                shown = cluster.attempt(f"scontrol --details show {kind}")
+                (cluster.dir / f"log/{kind}.txt").write_text(shown.stdout)
             print(f"Failed: {error}\nThe logs are in {cluster.dir}/log.", file=sys.stderr)
             return 1
     for name, value in figures.items():

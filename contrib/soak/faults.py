@@ -10,10 +10,11 @@ from cluster import Cluster
 
 from . import site
 from .judge import Judge, Violation
-from .snapshot import Snapshot, take
+from .snapshot import Snapshot, take, take_nodes
 from .workload import LONGEST_SLEEP, is_endless
 
 SECONDS_UNTIL_UNDONE = 4
+SNAPSHOTS_UNTIL_LEAKED = 3
 
 
 class Faults:
@@ -26,6 +27,7 @@ class Faults:
         self._undo: str | None = None
         self._undo_at = 0.0
         self._crashed_at = 0.0
+        self._unowned: dict[tuple[str, int], int] = {}
 
     def strike(self, snapshot: Snapshot) -> None:
         """One fault that is no crash, unless the last one still lasts."""
@@ -63,15 +65,25 @@ class Faults:
             self._undo = None
         if self._crashed_at:
             self._mend_jobs(snapshot)
-            self._mend_nodes()
+            self._mend_nodes(snapshot)
 
-    def _mend_nodes(self) -> None:
-        """Slurm saves its state late, so after a crash it may launch a job twice, which drains the node."""
-        rows = self._cluster.run(["sinfo", "--noheader", "--list-reasons", "--format=%N %E"]).splitlines()
-        for nodes, _, reason in (row.partition(" ") for row in rows):
-            if reason != "soak" or self._undo is None:
-                self._cluster.attempt(f"scontrol update NodeName={nodes} State=RESUME")
+    def _mend_nodes(self, snapshot: Snapshot) -> None:
+        """Slurm saves its state late, so after a crash it may launch a job twice, which drains the node.
+
+        Release 22.05 may also count GPUs as used that no job holds, until any change to a partition.
+        """
+        nodes = take_nodes(self._cluster)
+        for node in nodes:
+            if node.reason and (node.reason != "soak" or self._undo is None):
+                self._cluster.attempt(f"scontrol update NodeName={node.name} State=RESUME")
                 self._judge.excuse()
+        held = {(node, gpu) for job in snapshot.jobs for node, gpus in job.gpus.items() for gpu in gpus}
+        unowned = {(node.name, gpu) for node in nodes for gpu in node.gpus} - held
+        self._unowned = {gpu: self._unowned.get(gpu, 0) + 1 for gpu in unowned}
+        if SNAPSHOTS_UNTIL_LEAKED in self._unowned.values():
+            self.counts["GPU leaks after a crash"] += 1
+            self._cluster.run(f"scontrol update PartitionName={site.UNQUEUED} State=UP")
+            self._judge.excuse()
 
     def _mend_jobs(self, snapshot: Snapshot) -> None:
         """It also forgets that jobs ended, were released or resumed, and holds those it launched twice."""

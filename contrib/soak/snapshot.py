@@ -1,4 +1,4 @@
-"""All jobs at one moment, as `scontrol --details show job` prints them."""
+"""All jobs or nodes at one moment, as `scontrol --details show` prints them."""
 
 import re
 import time
@@ -49,6 +49,13 @@ class Snapshot:
         return sum((usage_of(job) for job in self.having(*HOLDING)), Usage())
 
 
+@dataclass(frozen=True)
+class Node:
+    name: str
+    reason: str  # Why it is down or drained.
+    gpus: set[int]  # In use.
+
+
 def usage_of(job: Job) -> Usage:
     usage = Usage()
     for node, gpus in job.gpus.items() if job.partition != UNQUEUED else ():
@@ -62,17 +69,25 @@ def _numbers(ranges: str) -> Iterator[int]:
         yield from range(int(first), int(last or first) + 1)
 
 
+def _indices(devices: str) -> set[int]:
+    return {index for ranges in re.findall(r"IDX:([-,\d]+)", devices) for index in _numbers(ranges)}
+
+
 def _gpus(line: str) -> dict[str, set[int]]:
     gpus: dict[str, set[int]] = {}
     for hostlist, devices in re.findall(r" Nodes=(\S+) CPU_IDs=\S+ Mem=\d+ GRES=(\S*)", line):
-        indices = {index for ranges in re.findall(r"IDX:([-,\d]+)", devices) for index in _numbers(ranges)}
+        indices = _indices(devices)
         for prefix, ranges in re.findall(r"([a-z])\[?(\d[-,\d]*\d)", hostlist):
             gpus |= {f"{prefix}{number:02}": indices for number in _numbers(ranges)}
     return gpus
 
 
+def _fields(line: str) -> dict[str, str]:
+    return dict(re.findall(r"(\w+)=(\S*)", line))
+
+
 def _job(line: str) -> Job:
-    fields = dict(re.findall(r"(\w+)=(\S*)", line))
+    fields = _fields(line)
     task = fields.get("ArrayTaskId", "")
     return Job(
         id=f"{fields['ArrayJobId']}_{task}" if task.isdigit() else fields["JobId"],
@@ -91,3 +106,8 @@ def take(cluster: Cluster) -> Snapshot:
     """It is one request to slurmctld, so the jobs are consistent with each other."""
     text = cluster.run("scontrol --details --oneliner show job", env={"SLURM_TIME_FORMAT": "%s"})
     return Snapshot(time.time(), [_job(line) for line in text.splitlines() if line.startswith("JobId=")])
+
+
+def take_nodes(cluster: Cluster) -> list[Node]:
+    rows = [_fields(line) for line in cluster.run("scontrol --details --oneliner show node").splitlines()]
+    return [Node(row["NodeName"], row.get("Reason", ""), _indices(row["GresUsed"])) for row in rows if row]

@@ -8,7 +8,7 @@ from soak.judge import Judge, Violation
 from soak.run import Goal, Soak
 from soak.snapshot import Job, Snapshot
 
-GOAL = Goal(seed=1, jobs=250, crashes=2, reclaim_time=40, patience=180)
+GOAL = Goal(seed=1, jobs=250, crashes=2, reclaim_time=90, patience=300)
 
 
 def test_a_short_soak(start_cluster):
