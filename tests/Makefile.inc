@@ -45,6 +45,7 @@ EXTRA_DIST += tests/data/four-numa-nodes.xml
 tests_conf_test_SOURCES += tests/unit/conf/job_note_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/request_test.cpp
 EXTRA_DIST += tests/live/conftest.py
+EXTRA_DIST += tests/live/test_adapter.py
 EXTRA_DIST += tests/live/live.py
 tests_cli_test_SOURCES += tests/unit/cli/trace_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/replay_test.cpp

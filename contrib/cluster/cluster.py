@@ -95,6 +95,12 @@ class Cluster(Client):
         if name != "backup":
             daemon.wait_ready(self._answers)
 
+    def start_detached_controller(self) -> None:
+        """Starts slurmctld without -D. It leaves `daemons`, but still ends with the cluster."""
+        command = [str(host.slurm_daemon("slurmctld")), "-L", f"{self.dir}/log/slurmctld.log"]
+        self._keeper.start("slurmctld", command, self.env)
+        wait_until(self._answers, "slurmctld to start")
+
     def stop_controller(self, name: str = "slurmctld") -> None:
         self.daemons[name].stop()
 
