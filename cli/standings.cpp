@@ -50,8 +50,7 @@ class Census {
     for (const std::string& name : filter.jobs.partitions) warnIfUnknown(name);
     for (Standing& standing : all_) {
       const bool isUsed = standing.member.isQueue && withJobs.contains(standing.member.name);
-      if (!isNamed(&standing, filter.jobs) || (filter.jobs.looksAtJobs() && !isUsed)) continue;
-      for (Standing* up = &standing; up != nullptr && shown_.insert(up).second;) up = parentOf(*up);
+      if (isNamed(&standing, filter.jobs) && (isUsed || !filter.jobs.looksAtJobs())) shown_.insert(&standing);
     }
     std::vector<Standing> selected;
     walk("", {}, selected);
@@ -99,13 +98,14 @@ class Census {
 
   void walk(const std::string& parent, std::vector<bool> isLast, std::vector<Standing>& selected) {
     std::vector<Standing*>& children = children_[parent];
-    std::erase_if(children, [&](Standing* child) { return !shown_.contains(child); });
+
     std::ranges::stable_sort(children, {}, [](const Standing* child) { return child->member.name; });
-    if (!parent.empty()) isLast.push_back(false);
+    // A member is shown with all that lies below it, or as a root.
+    const bool isRoot = !shown_.contains(find(cohorts_, parent));
+    if (!isRoot) isLast.push_back(false);
     for (Standing* child : children) {
-      if (!parent.empty()) isLast.back() = child == children.back();
-      selected.push_back(*child);
-      selected.back().isLastChild = isLast;
+      if (!isRoot) isLast.back() = child == children.back();
+      if (shown_.contains(child)) selected.emplace_back(*child).isLastChild = isLast;
       if (!child->member.isQueue) walk(child->member.name, isLast, selected);
     }
   }

@@ -31,7 +31,7 @@ struct StatusFilter {
 // Without a policy: the partitions that have jobs, with what those hold.
 std::vector<MemberReport> reportWithoutPolicy(const Inputs& inputs);
 
-// The members that pass the filter and the cohorts above them, each before its children. `planner` is null
+// The members that pass the filter, each before its children. `planner` is null
 // without a policy, and is left with its plan carried out.
 std::vector<Standing> standings(const std::vector<MemberReport>& members, const Inputs& inputs,
                                 Planner* planner, const StatusFilter& filter);

@@ -226,9 +226,8 @@ std::vector<const JobView*> viewsNamed(const std::string& name, const std::vecto
     if (view.info->isNamed(name)) named.push_back(&view);
   }
   if (named.empty()) {
-    throw std::runtime_error(fmt::format(
-        "there is no job {}{}; for one that has ended, see 'sacct -D -o JobID,State,SystemComment%80'",
-        quoted(name), inputs.isPartial ? " that you may see" : ""));
+    throw std::runtime_error(fmt::format("there is no job {}{}; Slurm forgets a job soon after it has ended",
+                                         quoted(name), inputs.isPartial ? " that you may see" : ""));
   }
   const auto waits = [](const JobView* view) { return view->info->pending(); };
   if (std::ranges::any_of(named, waits)) std::erase_if(named, std::not_fn(waits));

@@ -129,7 +129,7 @@ def test_plan_shows_what_a_new_policy_would_do(cluster, crowd):
     assert cluster.job(borrower).state == "RUNNING"
 
     new.write_text(SPEC.policy.replace('"name": "a100"', '"name": "ampere"'))
-    assert rows(cluster, f"--policy {new} -p vision --flavor ampere -o Used") == ["32", "32"]
+    assert rows(cluster, f"--policy {new} -p vision --flavor ampere -o Used") == ["32"]
 
 
 REQUESTS = [
@@ -171,7 +171,7 @@ def test_dump_and_plan_foretell_the_controller(cluster, request_):
 def test_init_writes_a_policy_that_works(cluster):
     cluster.reconfigure(policy=cluster.run("scohort init"))
     assert "3 queues, 2 cohorts, 2 flavors; checked against" in cluster.run("scohort check --strict")
-    assert rows(cluster, "--flavor a100 -p vision -o Name,Quota") == ["research|32", "vision|16"]
+    assert rows(cluster, "--flavor a100 -p vision -o Name,Quota") == ["vision|16"]
     assert "flavors=h100" in cluster.job(run_job(cluster, "-p other --gpus=2")).system_comment
 
 

@@ -73,8 +73,9 @@ TEST_F(Scohort, ShowsTheStatusByDefault) {
 
 TEST_F(Scohort, FormatsSortsAndFilters) {
   EXPECT_EQ(run("-hP -o name,used -S -Share,-Name"), "vision|16\nspeech|0\nall|16\n");
-  EXPECT_EQ(run("-n -p speech -o Name%4,Kind"), "all  cohort\n sp+ queue\n");
-  EXPECT_EQ(run("-nP -j 1 -o Name"), "all\nvision\n");
+  EXPECT_EQ(run("-n -p speech -o Name%4,Kind"), "spe+ queue\n");
+  EXPECT_EQ(run("-n -p all -o Name"), "all\n speech\n vision\n");
+  EXPECT_EQ(run("-nP -j 1 -o Name"), "vision\n");
   EXPECT_EQ(run("-nP -r cpu"), "");
   EXPECT_EQ(run("jobs -nP --borrowing -o JobID"), "1\n2\n");
 }
