@@ -55,7 +55,9 @@ class Replay {
     for (const Node& node : nodes) {
       for (const auto& [name, amount] : node.resources) described_.insert(name);
     }
-    for (int level = 0; level <= planner_.tree().top(); ++level)
+    // A level with one domain says nothing about a placement.
+    const Tree& tree = planner_.tree();
+    for (int level = 0; level == 0 || (level <= tree.top() && tree.size(level) > 1); ++level)
       history_.levels.push_back(planner_.levels().name(level));
   }
 
@@ -202,7 +204,7 @@ class Replay {
     std::vector<DomainId> domains;
     for (const Holding& holding : start.holdings) domains.push_back(tree.leafOf(holding.node));
     std::ranges::sort(domains);
-    for (int level = 0; level <= tree.top(); ++level) {
+    for (int level = 0; level < std::ssize(history_.levels); ++level) {
       domains.erase(std::unique(domains.begin(), domains.end()), domains.end());
       counts.push_back(std::ssize(domains));
       for (DomainId& domain : domains) domain = tree.parent(level, domain);
