@@ -15,8 +15,10 @@ constexpr auto kPlacements =
                                    {"LeastAllocated", Strategy::LeastAllocated},
                                    {"LeastFreeCapacity", Strategy::LeastFreeCapacity},
                                    {"Compact", Strategy::Compact}});
-constexpr auto kVictimOrders = std::to_array<Word<VictimOrder>>(
-    {{"NewestFirst", VictimOrder::NewestFirst}, {"LeastLostWork", VictimOrder::LeastLostWork}});
+constexpr auto kVictimOrders =
+    std::to_array<Word<VictimOrder>>({{"NewestFirst", VictimOrder::NewestFirst},
+                                      {"LeastLostWork", VictimOrder::LeastLostWork},
+                                      {"LeastDisruption", VictimOrder::LeastDisruption}});
 constexpr auto kObserves = std::to_array<Word<bool>>({{"Enforce", false}, {"Observe", true}});
 constexpr auto kNeverBorrows = std::to_array<Word<bool>>({{"MayBorrow", false}, {"NeverBorrow", true}});
 constexpr auto kPreemptTypes =

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "core/lost_work.hpp"
+#include "core/patience.hpp"
 
 namespace cohort::core {
 namespace {
@@ -35,7 +36,7 @@ void economize(Cluster& cluster, Choice& choice) {
       return;
     }
   }
-  if (settings.victimOrder == VictimOrder::LeastLostWork) {
+  if (settings.victimOrder != VictimOrder::NewestFirst) {
     choice.victims = cheapestVictims(cluster, claim, std::move(choice.victims));
   }
 }
@@ -48,7 +49,15 @@ void attemptWay(Cluster& cluster, Holds& holds, const Ask& ask, const Way& way, 
   for (int round = 0; round < kMostRounds; ++round) {
     std::optional<Choice> choice = chooseFlavors(cluster, ask, way, terms);
     if (!choice) break;
-    if (depth == Depth::Start && !choice->victims.empty()) economize(cluster, *choice);
+    const bool mayWait = mayNeedPatience(cluster, choice->claim, choice->victims);
+    if (mayWait || (depth == Depth::Start && !choice->victims.empty())) economize(cluster, *choice);
+    if (const Time until = mayWait ? patientUntil(choice->claim, choice->victims) : now; until > now) {
+      result.patientUntil = std::min(result.patientUntil, until);
+      // Until then it has the rights of a former victim, which displaces nobody by shares.
+      Ask modest = ask;
+      modest.preemptions = 1;
+      return attemptWay(cluster, holds, modest, way, now, depth, result);
+    }
     Admission admission{std::move(choice->claim.demand), choice->fit, choice->distance,
                         std::move(choice->victims)};
     if (mayBeHeld || !ask.kind->exactDemand) seat(cluster, admission);

@@ -23,6 +23,7 @@ struct Attempt {
   std::optional<Admission> admission;
   const Hold* brokenHold = nullptr;  // The last one that was in the way.
   Demand floors;                     // See Menu.
+  Time patientUntil = kNever;        // It has victims, but may not take them yet.
 };
 
 // Whether Depth::Start can find other victims than Depth::WithVictims.

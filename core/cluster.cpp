@@ -128,6 +128,11 @@ Running* Cluster::find(JobId job) {
 
 Running& Cluster::add(Running job) {
   Running& added = running_[job.id] = std::move(job);
+  for (const auto& [account, amount] : added.charges) {
+    const auto capacity = static_cast<double>(site.capacity(account->resource));
+    if (capacity > 0) added.size = std::max(added.size, static_cast<double>(amount) / capacity);
+  }
+  sumOfSizes_ += added.size;
   if (added.queue != nullptr) added.queue->running.insert(&added);
   if (added.endTime < kNever) byEndTime_.insert(&added);
   if (added.leader != 0) byLeader_.emplace(added.leader, &added);
@@ -137,6 +142,7 @@ Running& Cluster::add(Running job) {
 
 void Cluster::remove(Running& job) {
   takeAway(job);
+  sumOfSizes_ -= job.size;
   if (job.queue != nullptr) job.queue->running.erase(&job);
   byEndTime_.erase(&job);
   for (auto [part, end] = byLeader_.equal_range(job.leader); part != end; ++part) {

@@ -40,6 +40,7 @@ struct Running {
   bool neverBorrows = false;
   bool absent = false;     // Taken away for the moment, to see what would happen.
   Queue* queue = nullptr;  // Null in a partition without one.
+  double size = 0;         // Its dominant resource, as a fraction of the cluster. Set by Cluster::add().
   Demand charges;
   Footprint footprint;
 };
@@ -118,6 +119,9 @@ class Cluster {
   void remove(Running& job);
   // The running parts of a heterogeneous job.
   std::vector<Running*> partsOf(JobId leader) const;
+  double meanJobSize() const {
+    return sumOfSizes_ / static_cast<double>(std::max<std::size_t>(running_.size(), 1));
+  }
   const std::set<Running*, EndsFirst>& byEndTime() const { return byEndTime_; }
 
   // For trying things out: takes a job's holdings away, and gives them back.
@@ -147,6 +151,7 @@ class Cluster {
   std::unordered_map<JobId, Running> running_;
   std::set<Running*, EndsFirst> byEndTime_;  // Those that have one.
   std::multimap<JobId, Running*> byLeader_;
+  double sumOfSizes_ = 0;
 };
 
 // A rehearsal that ends by lifting the caps that were set in it.

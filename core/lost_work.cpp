@@ -12,6 +12,9 @@ namespace {
 constexpr std::size_t kMostDomains = 16;     // Whose proposals are completed and checked.
 constexpr std::size_t kMostCombined = 24;    // Candidates among which all combinations are tried...
 constexpr std::int64_t kMostSteps = 20'000;  // ...until this effort is spent.
+// Under LeastDisruption, each victim also counts as this long a run of the average job. Otherwise a team's
+// many small jobs would be preempted again and again, where one larger job would have done.
+constexpr double kRestartSeconds = 3600;
 
 struct Priced {
   Running* job = nullptr;
@@ -36,8 +39,12 @@ class Economy {
       : cluster_(cluster),
         claim_(claim),
         fit_(*claim.fit),
+        restartCost_(cluster.policy.settings.victimOrder == VictimOrder::LeastDisruption
+                         ? kRestartSeconds * cluster.meanJobSize()
+                         : 0),
+        byShares_(std::ranges::count(usual, Cause::InCohortFairSharing, &Taken::cause) > 0),
         best_(std::move(usual)),
-        bestCost_(lostWork(best_)) {}
+        bestCost_(priceOf(best_)) {}
 
   Victims run() {
     const Gauges::Rehearsal rehearsal(cluster_.gauges);
@@ -57,21 +64,16 @@ class Economy {
   }
 
  private:
-  // Fractions of the cluster's capacity make resources comparable. The extra moment tells jobs that have only
-  // just started apart by size.
-  double lostWork(const Running& job) const {
-    double dominant = 0;
-    for (const auto& [account, amount] : job.charges) {
-      const auto capacity = static_cast<double>(cluster_.site.capacity(account->resource));
-      if (capacity > 0) dominant = std::max(dominant, static_cast<double>(amount) / capacity);
-    }
-    return dominant * (static_cast<double>(std::max<Time>(0, claim_.now - job.startTime)) + kMoment);
+  // The extra moment tells jobs that have only just started apart by size.
+  double priceOf(const Running& job) const {
+    return job.size * (static_cast<double>(std::max<Time>(0, claim_.now - job.startTime)) + kMoment) +
+           restartCost_;
   }
 
-  double lostWork(const Victims& victims) const {
-    double work = 0;
-    for (const Taken& victim : victims) work += lostWork(*victim.job);
-    return work;
+  double priceOf(const Victims& victims) const {
+    double price = 0;
+    for (const Taken& victim : victims) price += priceOf(*victim.job);
+    return price;
   }
 
   // A job's own queue gives no victim that the usual search did not need, and nobody one of higher priority.
@@ -83,14 +85,15 @@ class Economy {
       if (victim.cause == Cause::InClusterQueue)
         highestOwn = std::max(highestOwn, std::optional(victim.job->priority));
     }
+    const WithDemand withJob(claim_.demand);
     for (Queue& queue : cluster_.queues) {
+      if (!mayGo(queue)) continue;
       const bool own = &queue == claim_.ask->queue;
-      if (!own && !isExposed(claim_, *queue.tenant)) continue;
       for (Running* job : queue.running) {
         ++cluster_.effort;
         if (std::optional(job->priority) > (own ? highestOwn : highest)) break;
         if (!isCandidate(claim_, *job)) continue;
-        if (const double cost = lostWork(*job); cost < bestCost_) candidates_.push_back({job, cost});
+        if (const double cost = priceOf(*job); cost < bestCost_) candidates_.push_back({job, cost});
       }
     }
     std::ranges::sort(candidates_, isCheaper);
@@ -108,6 +111,7 @@ class Economy {
     }
     std::map<DomainId, std::vector<Step>> byDomain;
     for (const auto& [leaf, jobs] : byLeaf) addSteps(leaf, jobs, byDomain[tree.ancestor(0, leaf, level)]);
+    const WithDemand withJob(claim_.demand);
     std::vector<Bundle> bundles;
     for (auto& [domain, steps] : byDomain) {
       const Count missing = fit_.tasks - cluster_.gauges.room(*fit_.gauge).tasks(level)[domain];
@@ -150,28 +154,39 @@ class Economy {
   }
 
   // Takes the steps that cost least for each task gained, until nothing is missing. Empty if they run out.
-  static Bundle climb(std::vector<Step>& steps, Count missing) {
+  Bundle climb(std::vector<Step>& steps, Count missing) {
     const auto pricePerTask = [&](const Step& step) {
+      const Count nodes = (missing + step.gain - 1) / step.gain;
       double cost = 0;
       for (const Priced& each : step.jobs)
-        cost += each.cost / static_cast<double>(each.job->footprint.size());
-      return (missing <= step.gain ? costOf(step.jobs) : cost) /
-             static_cast<double>(std::min(step.gain, missing));
+        cost += each.cost / static_cast<double>(std::min<Count>(nodes, std::ssize(each.job->footprint)));
+      return cost / static_cast<double>(std::min(step.gain, missing));
     };
     missing = std::max<Count>(missing, 1);
     std::ranges::stable_sort(steps, {}, pricePerTask);
     Bundle bundle;
-    std::unordered_set<const Running*> taken;
     std::map<DomainId, Count> gained;
     for (const Step& step : steps) {
       if (missing <= 0) break;
-      if (step.gain <= gained[step.leaf]) continue;
+      if (step.gain <= gained[step.leaf] || !extend(bundle, step.jobs)) continue;
       missing -= step.gain - std::exchange(gained[step.leaf], step.gain);
-      for (const Priced& each : step.jobs) {
-        if (taken.insert(each.job).second) bundle.push_back(each);
-      }
     }
+    for (const Priced& each : bundle) cluster_.giveBack(*each.job, false);
     return missing <= 0 ? bundle : Bundle();
+  }
+
+  // Takes the jobs off their quota and into the bundle, unless a queue would have to give more than it owes.
+  bool extend(Bundle& bundle, Bundle jobs) {
+    std::erase_if(jobs, [](const Priced& each) { return each.job->absent; });
+    std::ranges::sort(jobs, VictimFirst(), &Priced::job);
+    auto next = jobs.begin();
+    for (; next != jobs.end() && mayGo(*next->job->queue); ++next) cluster_.takeAway(*next->job, false);
+    if (next == jobs.end()) {
+      bundle.insert(bundle.end(), jobs.begin(), jobs.end());
+      return true;
+    }
+    while (next != jobs.begin()) cluster_.giveBack(*(--next)->job, false);
+    return false;
   }
 
   // Adds the cheapest other candidates until the claim is met, and spares the dearest that are not needed.
@@ -179,7 +194,7 @@ class Economy {
     if (costOf(bundle) >= bestCost_) return;
     for (const Priced& each : bundle) cluster_.takeAway(*each.job);
     for (auto next = candidates_.begin(); next != candidates_.end() && !isMet(cluster_, claim_); ++next) {
-      if (next->job->absent || !mayGo(*next->job)) continue;
+      if (next->job->absent || !mayGo(*next->job->queue)) continue;
       cluster_.takeAway(*next->job);
       bundle.push_back(*next);
     }
@@ -195,8 +210,16 @@ class Economy {
     for (const Priced& each : bundle) cluster_.giveBack(*each.job);
   }
 
-  bool mayGo(const Running& job) const {
-    return job.queue == claim_.ask->queue || isExposed(claim_, *job.queue->tenant);
+  // False only where the ordinary search would refuse the queue's next job.
+  bool mayGo(const Queue& queue) const {
+    if (&queue == claim_.ask->queue) return true;
+    if (!isExposed(claim_, *queue.tenant)) return false;
+    if (!byShares_) return true;
+    const Tenant* ours = claim_.ask->queue->tenant;
+    const Tenant* theirs = queue.tenant;
+    while (!theirs->parent->contains(*ours)) theirs = theirs->parent;
+    while (ours->parent != theirs->parent) ours = ours->parent;
+    return ours->share() <= theirs->share();
   }
 
   // Branch and bound. The bundle is taken away, and is extended by the first `count` candidates.
@@ -226,7 +249,7 @@ class Economy {
     restricted.only = [&](const Running& job) { return proposed.contains(&job); };
     if (Victims victims = findVictims(cluster_, restricted); !victims.empty()) {
       best_ = std::move(victims);
-      bestCost_ = lostWork(best_);
+      bestCost_ = priceOf(best_);
     }
     for (const Priced& each : bundle) cluster_.takeAway(*each.job);
   }
@@ -236,6 +259,8 @@ class Economy {
   Cluster& cluster_;
   const Claim& claim_;
   const Fit& fit_;
+  const double restartCost_;
+  const bool byShares_;
   Victims best_;
   double bestCost_;
   Bundle candidates_;  // The cheapest first.

@@ -1,11 +1,11 @@
-// victimOrder: LeastLostWork.
+// victimOrder: LeastLostWork and LeastDisruption.
 #pragma once
 
 #include "core/victims.hpp"
 
 namespace cohort::core {
 
-// Legal victims for the claim that throw away no more work than the usual ones, and have no higher priority.
+// Legal victims for the claim that cost no more than the usual ones, and have no higher priority.
 // The claim has a fit.
 Victims cheapestVictims(Cluster& cluster, const Claim& claim, Victims usual);
 

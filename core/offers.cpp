@@ -66,6 +66,7 @@ void Offers::bumpVersion() {
 }
 
 void Offers::noteLeaving(const Ask& ask) {
+  patient_.erase(ask.id);
   withdraw(*ask.queue);
   markSiblingsStale(ask);
   if (!keeper_.isFor(*ask.queue, ask.id) || !keeper_.releaseUnless(*ask.queue, std::nullopt)) return;
@@ -112,8 +113,17 @@ void Offers::noteChange(bool freesResources, const Queue* queue) {
 void Offers::advanceTo(Time now) {
   if (now != now_) ++version_;
   now_ = now;
+  if (patienceEnds_ <= now) {
+    patienceEnds_ = kNever;
+    bumpVersion();
+  }
   allowance_.earnUntil(now);
   keeper_.advanceTo(now);
+}
+
+Time Offers::patientUntil(JobId job) const {
+  const auto found = patient_.find(job);
+  return found != patient_.end() && found->second > now_ ? found->second : kNever;
 }
 
 Backlog::Verdict Offers::tryJob(const Ask& ask, Depth depth, Decision& decision) {
@@ -125,6 +135,11 @@ Backlog::Verdict Offers::tryJob(const Ask& ask, Depth depth, Decision& decision)
     return decision.admissions.empty() ? Backlog::Verdict::WaitsForAHold : Backlog::Verdict::Starts;
   }
   Attempt result = attempt(cluster_, holds_, ask, now_, depth);
+  if (result.patientUntil < kNever) {
+    patienceEnds_ = std::min(patienceEnds_, patient_[ask.id] = result.patientUntil);
+  } else if (depth != Depth::WithoutVictims) {
+    patient_.erase(ask.id);
+  }
   if (!result.admission)
     return result.brokenHold != nullptr ? Backlog::Verdict::WaitsForAHold : Backlog::Verdict::Waits;
   decision.asks.assign(1, ask);

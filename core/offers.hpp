@@ -35,8 +35,10 @@ class Offers {
 
   // What to start next. It has to be carried out before the next call.
   std::optional<Decision> next();
-  // Whether the allowances have left work for later.
-  bool isBehind() const { return toSearch_ > 0 || keeper_.hasWork(); }
+  // When next() may find more by the mere passing of time: soon, if the allowances have left work for later.
+  Time nextDeadline() const { return toSearch_ > 0 || keeper_.hasWork() ? now_ + 1 : patienceEnds_; }
+  // When a job that has found victims will take them, or kNever.
+  Time patientUntil(JobId job) const;
 
  private:
   struct Offer {
@@ -73,6 +75,8 @@ class Offers {
   Tournament tournament_;
   Allowance allowance_;
   Time now_ = 0;
+  std::map<JobId, Time> patient_;  // Jobs that have victims, and until when they leave them alone.
+  Time patienceEnds_ = kNever;     // No later than the first of those times.
 
   std::vector<std::optional<Offer>> offers_;  // By queue, as are the next two.
   std::vector<Expiry> expiries_;

@@ -209,12 +209,16 @@ Plan Planner::plan(Time now, std::size_t mostStarts) {
 }
 
 Time Planner::nextDeadline() const {
-  if (parts_->offers.isBehind()) return parts_->now + 1;
-  return parts_->protections.empty() ? kNever : *parts_->protections.begin();
+  const Time unprotected = parts_->protections.empty() ? kNever : *parts_->protections.begin();
+  return std::min(unprotected, parts_->offers.nextDeadline());
 }
 
 Wait Planner::explain(JobId job) {
-  return core::explain(parts_->cluster, parts_->pending, parts_->holds, job, parts_->now);
+  Wait wait = core::explain(parts_->cluster, parts_->pending, parts_->holds, job, parts_->now);
+  if (const Time until = parts_->offers.patientUntil(job); until < kNever)
+    wait.message +=
+        "; may preempt other borrowers in " + std::to_string((until - parts_->now + 59) / 60) + " min";
+  return wait;
 }
 
 std::optional<Forecast> Planner::forecast(JobId job) {

@@ -60,7 +60,7 @@ struct ClusterQueue : Member {
 };
 
 enum class FairStrategy { LessThanOrEqualToFinalShare, LessThanInitialShare };
-enum class VictimOrder { NewestFirst, LeastLostWork };
+enum class VictimOrder { NewestFirst, LeastLostWork, LeastDisruption };
 
 // A job's wish for closeness, with levels by name. See core/levels.hpp.
 struct TopologyRequest {
@@ -79,7 +79,7 @@ struct HwlocFile {
 
 struct Settings {
   Strategy placement = Strategy::MostAllocated;
-  VictimOrder victimOrder = VictimOrder::NewestFirst;
+  VictimOrder victimOrder = VictimOrder::LeastDisruption;
   // An owner waits this long for victims that are about to reach their time limit, and does not kill them.
   Time reclaimPatience = 0;
 

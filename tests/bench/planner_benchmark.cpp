@@ -205,6 +205,10 @@ BENCHMARK_CAPTURE(victimSearch, NewestFirst, VictimOrder::NewestFirst)
     ->Arg(1)
     ->Arg(8)
     ->Unit(benchmark::kMicrosecond);
+BENCHMARK_CAPTURE(victimSearch, LeastDisruption, VictimOrder::LeastDisruption)
+    ->Arg(1)
+    ->Arg(8)
+    ->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(victimSearch, LeastLostWork, VictimOrder::LeastLostWork)
     ->Arg(1)
     ->Arg(8)

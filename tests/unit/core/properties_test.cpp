@@ -18,7 +18,7 @@ class RandomScene : public Scene {
     for (const char* flavor : {"a100", "h100", "a100"}) addRack(upTo(3) + 1, flavor);
     if (upTo(1) == 0) shareFairly();
     settings.placement = static_cast<Strategy>(upTo(3));
-    if (features.preemption && upTo(1) == 0) settings.victimOrder = VictimOrder::LeastLostWork;
+    if (features.preemption) settings.victimOrder = static_cast<VictimOrder>(upTo(2));
     for (const char* cohort : {"left", "right"}) addManifest("Cohort", cohort, "{parentName: all}");
     for (const char* name : kQueues) addQueue(name, "a100: " + quota() + ", h100: " + quota(), queueSpec());
   }
@@ -161,6 +161,33 @@ TEST(Properties, PreemptionComesToRestAndOverlooksNoJob) {
     expectWithinLimits(scene);
     EXPECT_EQ(scene.copy().plan(), "");
   });
+}
+
+TEST(Properties, LeastLostWorkStartsWhatNewestFirstStartsAndLosesNoMore) {
+  int savings = 0;
+  forRandomScenes(40, {.preemption = true}, [&](RandomScene& scene) {
+    const auto firstStart = [&](VictimOrder order) {
+      Scene& copy = scene.copy();
+      copy.settings.victimOrder = order;
+      std::pair<JobId, Amount> jobAndLoss;
+      for (const Start& start : copy.planner().plan(scene.now, 1).starts) {
+        jobAndLoss.first = start.job;
+        for (const Victim& victim : start.victims) {
+          const Job& job = scene.jobs.at(victim.job);
+          jobAndLoss.second +=
+              job.shape.tasks * amountOf(job.shape.perTask, kGpu) * (scene.now - job.startTime);
+        }
+      }
+      return jobAndLoss;
+    };
+    const auto usual = firstStart(VictimOrder::NewestFirst);
+    const auto frugal = firstStart(VictimOrder::LeastLostWork);
+    EXPECT_EQ(frugal.first, usual.first);
+    EXPECT_LE(frugal.second, usual.second);
+    savings += frugal.second < usual.second ? 1 : 0;
+    scene.settle();
+  });
+  EXPECT_GT(savings, 0);
 }
 
 TEST(Properties, NoLimitIsExceededAndEveryWaitHasAReason) {
