@@ -1,7 +1,8 @@
 """Measures the plugins against stock Slurm (cons_tres, multifactor, topology/tree and preempt/qos).
 
-Two private clusters get the same jobs. While both are full, with their backlogs waiting, commands go to each in
-turn, so that the machine's noise falls on both alike. Then each is emptied and works on its backlog of short jobs.
+Two private clusters get the same jobs. While both are full, with their backlogs waiting, commands go to each
+in turn, so that the machine's noise falls on both alike. Then both are emptied, and work on their backlogs of
+short jobs at the same time.
 
     PYTHONPATH=contrib python3 tests/bench/live_benchmark.py
 """
@@ -93,7 +94,7 @@ def fill(contender: Contender, teams: list[str], node_count: int, backlog: list[
         contender.fillers.append(cluster.sbatch(f"-p {teams[node % len(teams)]} --time=120 {gpu_request(8)}"))
     cluster.wait_state(contender.fillers, "RUNNING", timeout=600)
     before = contender.controller_seconds()
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(4) as pool:
         list(pool.map(contender.submit, backlog))
     used = contender.controller_seconds() - before
     contender.figures["controller CPU per submission (ms)"] = 1000 * used / len(backlog)
@@ -157,23 +158,22 @@ def main() -> None:
     backlog = [next(stream) for _ in range(options.pending)]
 
     with contextlib.ExitStack() as stack:
-        contenders, closers = [], []
-        for name, spec in specs(options.nodes, teams).items():
-            print(f"filling the {name} cluster", file=sys.stderr)
-            closers.append(stack.enter_context(contextlib.ExitStack()))
-            contenders.append(Contender(name, closers[-1].enter_context(Cluster(spec))))
-            fill(contenders[-1], teams, options.nodes, backlog)
+        contenders = [
+            Contender(name, stack.enter_context(Cluster(spec)))
+            for name, spec in specs(options.nodes, teams).items()
+        ]
+        pool = stack.enter_context(ThreadPoolExecutor(len(contenders)))
+        print("filling both clusters", file=sys.stderr)
+        list(pool.map(lambda each: fill(each, teams, options.nodes, backlog), contenders))
         for turn in range(options.probes):
             request = next(stream)
             for contender in contenders:
                 probe(contender, request, "full", whole_queue=turn % 8 == 0)
                 time.sleep(0.05)
         ours, stock = contenders
-        print("draining both in turn", file=sys.stderr)
-        drain(ours, requests(teams), options.seconds)
+        print("emptying both", file=sys.stderr)
+        list(pool.map(lambda each: drain(each, requests(teams), options.seconds), contenders))
         holds = lock_holds(ours.cluster)
-        closers[0].close()
-        drain(stock, requests(teams), options.seconds)
     print_table(ours, stock)
     print(*holds, sep="\n")
 

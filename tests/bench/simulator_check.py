@@ -1,4 +1,4 @@
-"""Runs a short workload on a private cluster, replays its sacct output with scohort simulate, and compares the two.
+"""Runs a short workload on a private cluster, and compares it with scohort simulate's replay of its history.
 
     PYTHONPATH=contrib python3 tests/bench/simulator_check.py
 """
@@ -16,7 +16,8 @@ from sites import cohort_policy, gpu_request, racks
 TEAMS = ["vision", "speech", "robotics", "genomics"]
 NODES = Nodes("n", 16, gpus={"a100": 8})
 CREDENTIAL_LIFE = 10  # Slurm keeps a requeued job waiting one second longer than this.
-SACCT = "sacct -a -D -P -S 1970-01-02 -o JobID,Partition,Submit,Start,End,Elapsed,Timelimit,NNodes,AllocTRES,State"
+COLUMNS = "JobID,Partition,Submit,Start,End,Elapsed,Timelimit,NNodes,AllocTRES,State"
+SACCT = f"sacct -a -D -P -S now-1days -o {COLUMNS}"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def submit_workload(cluster: Cluster, seconds: int, seed: int) -> None:
         time.sleep(max(0.0, begin + second - time.monotonic()))
         busy = TEAMS[second * len(TEAMS) // seconds]
         team = busy if draw.random() < 0.7 else draw.choice(TEAMS)
-        request = f"-p {team} {gpu_request(draw.choice([1, 2, 4, 8, 8, 8, 16]))}"
+        request = f"-p {team} {gpu_request(draw.choice([1, 2, 4, 8, 8, 8, 16, 16]))}"
         cluster.sbatch(request, script=f"exec sleep {draw.randint(30, 90)}")
 
 
