@@ -9,3 +9,4 @@ dist_man_MANS += docs/cohort.yaml.5
 dist_man_MANS += docs/scohort.1
 dist_doc_DATA += README.md
 dist_doc_DATA += docs/architecture.md
+dist_doc_DATA += docs/topology.md
