@@ -9,8 +9,7 @@
 namespace cohort {
 
 enum class Rank : std::uint8_t {
-  Quota,     // It waits for quota, or has not been looked at yet.
-  Room,      // It waits for nodes.
+  Waiting,   // For quota or nodes. Which of these comes first makes no difference, since all are refused.
   Admitted,  // It waits for other jobs to leave its nodes, or for backfill.
   Unqueued,  // Its partition has no ClusterQueue.
   Ready,     // It can start now.

@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 // to start.
 constexpr auto kPoll = 250ms;
 constexpr auto kEagerPoll = 50ms;
+constexpr Time kLongestSweepPause = 5;
 
 }  // namespace
 
@@ -20,7 +21,7 @@ constexpr auto kEagerPoll = 50ms;
 Rank firstRank(JobRecord record, const Setup& setup) {
   const auto hasQueue = [&](const std::string& partition) { return setup.queues.contains(partition); };
   if (std::ranges::none_of(record.partitions(), hasQueue)) return Rank::Unqueued;
-  return record.isInteractive() ? Rank::Ready : Rank::Quota;
+  return record.isInteractive() ? Rank::Ready : Rank::Waiting;
 }
 
 Engine::Engine(std::shared_ptr<const Setup> setup, Metrics& metrics, Time now, bool announce)
@@ -38,7 +39,7 @@ bool Engine::followCluster(bool surelyChanged, Time now) {
   if (!surelyChanged && now == since) return true;
   if (changes.partitions >= since && !cluster_.followPartitions()) return false;
   if (std::max(changes.partitions, changes.reservations) >= since) mirror_.expireAll();
-  wantsSweep_ = true;
+  wantsSweep_ = wantsSweep_ || surelyChanged;
   return true;
 }
 
@@ -75,7 +76,12 @@ void Engine::sweep(Time now) {
 }
 
 void Engine::listJobs(Time now) {
-  if (!std::exchange(wantsSweep_, false) && slurm::lastChanges().jobs < sweptAt_) return;
+  // A few jobs are swept on every change. Many are swept once a second, and less often if only time passes.
+  const Time thousands = std::ssize(mirror_.entries()) / 1000;
+  const bool isQuiet = slurm::lastChanges().jobs < sweptAt_;
+  const Time pause =
+      isQuiet ? std::clamp<Time>(thousands, 1, kLongestSweepPause) : std::min<Time>(thousands, 1);
+  if (!std::exchange(wantsSweep_, false) && now < sweptAt_ + pause) return;
   sweptAt_ = now;
   std::size_t known = 0;
   slurm::forEachJob([&](JobRecord record) {

@@ -135,7 +135,7 @@ void Mirror::readPending(JobRecord record, Entry& entry, Time now) {
   const bool eligible =
       entry.phase == Phase::Eligible && !job.partition.empty() && otherPartsCanStart(job.id, now);
   if (!eligible || !description.error.empty()) {
-    entry.rank = job.partition.empty() ? Rank::Unqueued : Rank::Quota;
+    entry.rank = job.partition.empty() ? Rank::Unqueued : Rank::Waiting;
     entry.reason = eligible ? reasonText(Reason::Topology, description.error) : "";
     entry.expectedStart = 0;
   } else if (entry.setbacks && now < entry.setbacks->benchedUntil) {
@@ -143,7 +143,7 @@ void Mirror::readPending(JobRecord record, Entry& entry, Time now) {
     entry.validUntil = std::min(entry.validUntil, entry.setbacks->benchedUntil);
   } else {
     if (entry.setbacks) applySetbacks(job, entry, now);
-    entry.rank = entry.reason.empty() ? Rank::Quota : std::min(entry.rank, Rank::Room);
+    entry.rank = Rank::Waiting;
     entry.standing = Standing::Waiting;
     cluster_.planner().put(job);
     touch();
@@ -229,7 +229,7 @@ void Mirror::bench(JobId job, Time now, Time least, bool recallable, const std::
     entry->standing = Standing::Benched;
     entry->validUntil = setbacksOf(part).benchedUntil = until;
     entry->setbacks->recallable = recallable;
-    entry->rank = recallable ? Rank::Admitted : Rank::Room;
+    entry->rank = recallable ? Rank::Admitted : Rank::Waiting;
     entry->reason = reason;
     if (const std::optional<JobRecord> record = slurm::findJob(part)) show(*record, *entry);
   }
@@ -248,7 +248,7 @@ bool Mirror::show(JobRecord record, const Entry& entry) const {
   if (record.priorityIsFixed()) return false;
   const auto priority = [&](Rank rank) { return priorityOf(rank, squeezed(entry.multifactor)); };
   if (entry.standing == Standing::Promised) {
-    return record.setPriority(priority(entry.rank), entry.promisedPartition, priority(Rank::Quota));
+    return record.setPriority(priority(entry.rank), entry.promisedPartition, priority(Rank::Waiting));
   }
   if (entry.openPartition.empty()) return record.setPriority(priority(entry.rank));
   return record.setPriority(priority(Rank::Unqueued), entry.openPartition, priority(entry.rank));

@@ -43,7 +43,7 @@ struct Entry {
   TopologyRequest topology;
 
   // What a pending job shows.
-  Rank rank = Rank::Quota;
+  Rank rank = Rank::Waiting;
   std::string openPartition;      // Where it has the rank Unqueued.
   std::string promisedPartition;  // While Promised, the only one where it has its rank.
   std::string reason;             // Empty leaves Slurm's own.

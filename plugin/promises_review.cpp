@@ -62,7 +62,8 @@ void Promises::review(JobId job, const NodeSet& completing, Time now) {
   if (promise.missedPreference && !std::exchange(promise.needsBackfill, true)) wantsPass_ = true;
 
   Entry& entry = *mirror_.find(job);
-  const bool wasRefused = std::exchange(promise.refused, false) && promise.readySince != 0;
+  const bool wasReady = promise.readySince != 0;
+  const bool wasRefused = std::exchange(promise.refused, false) && wasReady;
   entry.reason = obstacle(promise, record, completing, now);
   if (!entry.reason.empty()) {
     promise.readySince = 0;
@@ -79,16 +80,16 @@ void Promises::review(JobId job, const NodeSet& completing, Time now) {
     entry.reason = "CohortAdmitted: waits for the backfill scheduler";
   entry.rank = entry.reason.empty() ? Rank::Ready : Rank::Admitted;
   entry.expectedStart = std::max(now, reclaim_.endOf(reclaim_.victimsOf(job)));
-  const bool moved = mirror_.show(record, entry);
+  // A priority that an administrator has set does not move.
+  const bool moved = mirror_.show(record, entry) || !wasReady;
   wantsPass_ = wantsPass_ || wasRefused || (entry.rank == Rank::Ready && (moved || madeProgress_));
 }
 
 // The reason why the job cannot start yet, or nothing.
 std::string Promises::obstacle(Promise& promise, JobRecord record, const NodeSet& completing, Time now) {
   if (const std::vector<JobId> own = reclaim_.victimsOf(record.id()); !own.empty()) {
-    const bool awaits = std::ranges::all_of(promise.start.victims, &Victim::awaited);
     return fmt::format("CohortPreempting: waits for job {} to {}", namesOf(own),
-                       awaits ? "reach its time limit" : "leave");
+                       promise.hasPreempted ? "leave" : "reach its time limit");
   }
   if (!reclaim_.empty() && !hasQuota(promise))
     return "CohortAdmitted: waits for preempted jobs to give back its quota";

@@ -8,10 +8,6 @@ namespace {
 // So many jobs at the front of each queue get an expected start time.
 constexpr std::size_t kMostForecasts = 100;
 
-bool waitsForRoom(Reason reason) {
-  return reason == Reason::Room || reason == Reason::Topology || reason == Reason::Held;
-}
-
 }  // namespace
 
 void Reasons::work(Time now) {
@@ -56,7 +52,6 @@ void Reasons::explain(JobId job, Time now) {
     return mirror_.bench(job, now, 1, false, entry->reason);
   }
   entry->reason = wait.reason == Reason::Ready ? "" : reasonText(wait.reason, wait.message);
-  entry->rank = waitsForRoom(wait.reason) && !wait.permanent ? Rank::Room : Rank::Quota;
   show(job, *entry);
 }
 

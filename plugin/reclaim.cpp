@@ -89,6 +89,7 @@ void Reclaim::advance(Time now) {
   dropDeparted();
   for (const JobId job : mirror_.takeLeaving()) {
     if (Departure* departure = add(job)) {
+      departure->preemptor = readNote(slurm::findJob(job)->systemComment()).preemptedBy;
       departure->signalled = true;
       departure->due = now;
     }

@@ -3,7 +3,7 @@
 import dataclasses
 
 from cluster import Nodes, Spec
-from live import RECLAIM, flavor, nodes_of, policy, queue, run_job, wait_reason
+from live import RECLAIM, field, flavor, nodes_of, policy, queue, run_job, wait_reason
 
 NODE = "--gres=gpu:8"
 SPEC = Spec(
@@ -77,3 +77,13 @@ def test_behind_a_higher_priority_tier_jobs_are_backfilled_in_order(start_cluste
     first, second = (cluster.sbatch(f"-p alone -t5 {NODE}") for _ in range(2))
     cluster.wait_state(first, "RUNNING")
     wait_reason(cluster, second, "CohortQuota")
+
+
+def test_a_priority_that_an_administrator_sets_is_kept_and_orders_the_queue(cluster):
+    blocker = run_job(cluster, f"-p vision -N5 {NODE}")
+    older, boosted = (cluster.sbatch(f"-p alone {NODE}") for _ in range(2))
+    cluster.run(f"scontrol update JobId={boosted} Priority=5000")
+    wait_reason(cluster, older, "Cohort")
+    cluster.run(f"scancel {blocker}")
+    cluster.wait_state(boosted, "RUNNING")
+    assert field(cluster, boosted, "PriorityLong") == "5000"
