@@ -90,3 +90,4 @@ EXTRA_DIST += tests/live/test_topology_plugins.py
 EXTRA_DIST += tests/live/test_topology_requests.py
 EXTRA_DIST += tests/live/test_obstacles.py
 tests_core_test_SOURCES += tests/unit/core/lost_work_test.cpp
+EXTRA_DIST += tests/live/test_topology_command.py
