@@ -97,8 +97,8 @@ class Drafter {
   // A feature of all these nodes and of no other kind's. One that is named like the kind comes first.
   std::string featureOf(const Kind& kind) const {
     std::vector<std::string> features = site_.nodes[kind.nodes[0]].features;
-    std::ranges::stable_partition(
-        features, [&](const std::string& each) { return lowercase(each) == lowercase(kind.name); });
+    std::stable_partition(features.begin(), features.end(),
+                          [&](const std::string& each) { return lowercase(each) == lowercase(kind.name); });
     for (const std::string& feature : features) {
       const auto agrees = [&](const Kind& other) {
         return std::ranges::all_of(other.nodes, [&](NodeId node) {

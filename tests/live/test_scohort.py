@@ -17,7 +17,7 @@ GPU = "gres/gpu"
 COMPLETION = Path(__file__).resolve().parents[2] / "contrib/scohort.bash"
 FLAVORS = [flavor("a100"), flavor("h100")]
 VISION = queue("vision", {"a100": 16, "h100": 8}, preemption=RECLAIM)
-SPEECH = queue("speech", {"a100": 16, "h100": 8})
+SPEECH = queue("speech", {"a100": 16, "h100": 8}, queueingStrategy="StrictFIFO")
 SPEC = Spec(
     nodes=[Nodes("a", 4, gpus={"a100": 8}), Nodes("h", 2, gpus={"h100": 8})],
     partitions={"vision": "QOS=research", "speech": "QOS=research", "other": "Nodes=h[01-02]"},
@@ -50,9 +50,16 @@ def on_terminal(cluster, arguments):
 
 
 @pytest.fixture
+def cluster(cluster):
+    """From 23.11 on, nodes are away for a moment after a reconfiguration."""
+    wait_until(lambda: set(cluster.run("sinfo -h -o %T").split()) == {"idle"}, "the nodes to be idle", 120)
+    return cluster
+
+
+@pytest.fixture
 def crowd(cluster):
     """vision holds all 32 A100s, and speech, which may not reclaim, waits for 8."""
-    own = run_job(cluster, "-p vision -N2 --gres=gpu:a100:8 -t 60")
+    own = run_job(cluster, "-p vision -w a[01-02] --gres=gpu:a100:8 -t 60")
     borrower = run_job(cluster, "-p vision -N2 --gres=gpu:a100:8 -t 30")
     waiting = cluster.sbatch("-p speech --gres=gpu:a100:8 -J 'a|b\x1b[2J'")
     wait_reason(cluster, waiting, "CohortQuota")
@@ -148,13 +155,14 @@ REQUESTS = [
 
 @pytest.mark.parametrize("request_", REQUESTS)
 def test_dump_and_plan_foretell_the_controller(cluster, request_):
-    run_job(cluster, "-p vision --gpus=3")
-    stopped = queue("speech", {"a100": 16, "h100": 8}, stopPolicy="Hold")
-    cluster.reconfigure(policy=policy(*FLAVORS, VISION, stopped))
+    run_job(cluster, "-p vision --gpus=3 -w a01")
+    head = cluster.sbatch("-p speech --gres=gpu:8 -w a01")
     job = cluster.sbatch(f"-p speech {request_}")
-    wait_reason(cluster, job, "CohortStopped")
-    (cluster.dir / "work/state.json").write_text(cluster.run("scohort dump"))
-    cluster.reconfigure(policy=SPEC.policy)
+    wait_reason(cluster, job, "CohortOrder")
+    state = json.loads(cluster.run("scohort dump"))
+    state["jobs"] = [each for each in state["jobs"] if each["id"] != int(head)]
+    (cluster.dir / "work/state.json").write_text(json.dumps(state))
+    cluster.run(f"scancel {head}")
     cluster.wait_state(job, "RUNNING")
 
     files = f"--policy {cluster.dir}/cohort.yaml --state state.json --topology {cluster.dir}/topology.conf"
