@@ -1,8 +1,11 @@
 #include "plugin/chore.hpp"
 
+#include <algorithm>
 #include <ctime>
 
 namespace cohort {
+
+constexpr std::chrono::milliseconds kPausePerJob(2);
 
 Clock::duration threadTime() {
   timespec time{};
@@ -14,7 +17,10 @@ void Chore::work(const std::function<void(JobId)>& visit, const std::function<vo
   const Clock::time_point start = Clock::now();
   if (start < restsUntil_ || (done() && !begin)) return;
   const Clock::duration before = threadTime();
-  if (done()) begin();
+  if (done()) {
+    begin();
+    nextRound_ = start + std::min<Clock::duration>(longestPause_, kPausePerJob * jobs_.size());
+  }
   while (!done()) {
     const JobId job = jobs_.front();
     jobs_.pop_front();
@@ -22,6 +28,7 @@ void Chore::work(const std::function<void(JobId)>& visit, const std::function<vo
     if (Clock::now() - start >= kSlice) break;
   }
   restsUntil_ = Clock::now() + (threadTime() - before) * (100 - percent_) / percent_;
+  if (done()) restsUntil_ = std::max(restsUntil_, nextRound_);
 }
 
 }  // namespace cohort

@@ -18,20 +18,25 @@ Clock::duration threadTime();
 
 class Chore {
  public:
-  // It rests after each slice, so that it takes no more than this percentage of the time.
-  explicit Chore(int percent) : percent_(percent) {}
+  // It rests after each slice, so that it takes no more than this percentage of the time. Its rounds are the
+  // further apart the more jobs they have, up to `longestPause`.
+  explicit Chore(int percent, Clock::duration longestPause = {})
+      : percent_(percent), longestPause_(longestPause) {}
 
   void add(JobId job) { jobs_.push_back(job); }
   bool done() const { return jobs_.empty(); }
   Clock::time_point restsUntil() const { return restsUntil_; }
 
-  // One slice, unless it is resting. With no jobs left, it first calls `begin`, which may add some.
+  // One slice, unless it is resting. With no jobs left, it first calls `begin`, which may add a round of
+  // them.
   void work(const std::function<void(JobId)>& visit, const std::function<void()>& begin = {});
 
  private:
   int percent_;
+  Clock::duration longestPause_;
   std::deque<JobId> jobs_;
   Clock::time_point restsUntil_;
+  Clock::time_point nextRound_;
 };
 
 }  // namespace cohort

@@ -72,16 +72,20 @@ void Engine::catchUp(Time now) {
 }
 
 void Engine::sweep(Time now) {
+  if (const JobId tried = std::exchange(lastTried_, 0); tried != 0) {
+    for (const JobId job : mirror_.takeOverwritten()) {
+      if (job != tried) mirror_.refresh(job, now);
+    }
+    mirror_.refresh(tried, now);
+  }
   sweep_.work([&](JobId job) { mirror_.refresh(job, now); }, [&] { listJobs(now); });
 }
 
 void Engine::listJobs(Time now) {
-  // A few jobs are swept on every change. Many are swept once a second, and less often if only time passes.
-  const Time thousands = std::ssize(mirror_.entries()) / 1000;
-  const bool isQuiet = slurm::lastChanges().jobs < sweptAt_;
-  const Time pause =
-      isQuiet ? std::clamp<Time>(thousands, 1, kLongestSweepPause) : std::min<Time>(thousands, 1);
-  if (!std::exchange(wantsSweep_, false) && now < sweptAt_ + pause) return;
+  // Time alone changes little, so a long queue is swept less often while nothing else happens.
+  const Time pause = std::clamp<Time>(std::ssize(mirror_.entries()) / 1000, 1, kLongestSweepPause);
+  const bool changed = std::exchange(wantsSweep_, false) || slurm::lastChanges().jobs >= sweptAt_;
+  if (!changed && now < sweptAt_ + pause) return;
   sweptAt_ = now;
   std::size_t known = 0;
   slurm::forEachJob([&](JobRecord record) {
@@ -112,6 +116,7 @@ void Engine::select(slurm::Selection& selection, Time now) {
   catchUp(now);
   // A scheduler's pass overwrites the reasons of the jobs that it stops at.
   wantsSweep_ = true;
+  lastTried_ = selection.job().id();
   gate_.select(selection, now);
 }
 

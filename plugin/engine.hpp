@@ -45,9 +45,11 @@ class Engine {
 
   std::vector<JobId> moved_;  // They began or ended. No start is granted before the ledger knows.
   Chore changed_{50};         // Submitted or updated.
-  Chore sweep_{3};            // All jobs, for what no hook tells: holds, dependencies, cancellations.
+  Chore sweep_{
+      3, std::chrono::seconds(1)};  // All jobs, for what no hook tells: holds, dependencies, cancellations.
   bool loaded_ = false;
   bool wantsSweep_ = false;
+  JobId lastTried_ = 0;  // By Slurm, since the last step.
   Time sweptAt_ = 0;
   Time followedAt_ = 0;
 };

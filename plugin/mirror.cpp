@@ -14,6 +14,7 @@ using slurm::JobRecord;
 using slurm::Phase;
 
 constexpr Time kLongestBench = 120;
+constexpr std::size_t kMostOverwritten = 500;
 
 bool holdsResources(Phase phase) { return phase == Phase::Running || phase == Phase::Suspended; }
 
@@ -44,7 +45,8 @@ void Mirror::refresh(JobId job, Time now) {
   const Entry* entry = find(job);
   if (entry == nullptr && phase == Phase::Finished) return;
   if (entry != nullptr && record && isCurrent(*record, *entry, phase, now)) {
-    if (!entry->runs()) show(*record, *entry);
+    if (!entry->runs() && show(*record, *entry).reason && overwritten_.size() < kMostOverwritten)
+      overwritten_.push_back(job);
     return;
   }
   reread(job, now);
@@ -235,17 +237,23 @@ void Mirror::bench(JobId job, Time now, Time least, bool recallable, const std::
   }
 }
 
-bool Mirror::show(JobRecord record, const Entry& entry) const {
+Mirror::Shown Mirror::show(JobRecord record, const Entry& entry) const {
   // Until a job has been explained, its last reason is better than none.
   const bool unexplained = cluster_.enforces() && entry.standing == Standing::Waiting && entry.reason.empty();
-  if (!unexplained && record.setReason(cluster_.enforces() ? entry.reason : "")) slurm::noteJobsChanged();
+  const bool reason = !unexplained && record.setReason(cluster_.enforces() ? entry.reason : "");
+  if (reason) slurm::noteJobsChanged();
+  if (cluster_.enforces() && entry.standing != Standing::Outside)
+    record.setExpectedStart(entry.expectedStart);
+  return {showPriority(record, entry), reason};
+}
+
+bool Mirror::showPriority(JobRecord record, const Entry& entry) const {
+  if (record.priorityIsFixed()) return false;
   if (!cluster_.enforces()) {
     // A rank may be left from before the mode changed.
     const bool ranked = record.priority() >= kRankStep && entry.multifactor < kRankStep;
-    return ranked && !record.priorityIsFixed() && record.setPriority(std::max(entry.multifactor, 1U));
+    return ranked && record.setPriority(std::max(entry.multifactor, 1U));
   }
-  if (entry.standing != Standing::Outside) record.setExpectedStart(entry.expectedStart);
-  if (record.priorityIsFixed()) return false;
   const auto priority = [&](Rank rank) { return priorityOf(rank, squeezed(entry.multifactor)); };
   if (entry.standing == Standing::Promised) {
     return record.setPriority(priority(entry.rank), entry.promisedPartition, priority(Rank::Waiting));

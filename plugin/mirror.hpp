@@ -80,8 +80,12 @@ class Mirror {
   void bench(JobId job, Time now, Time least, bool recallable, const std::string& reason);
   Setbacks& setbacksOf(JobId job);
 
-  // Writes a pending job's priority, reason and expected start. Returns whether the priority has changed.
-  bool show(slurm::JobRecord record, const Entry& entry) const;
+  // Writes a pending job's priority, reason and expected start. Returns what has changed.
+  struct Shown {
+    bool priority = false;
+    bool reason = false;
+  };
+  Shown show(slurm::JobRecord record, const Entry& entry) const;
 
   // Counts the changes to the planner.
   std::uint64_t version() const { return version_; }
@@ -89,6 +93,8 @@ class Mirror {
   // Since the last call: the jobs that began to wait without a reason, and those found to be leaving.
   std::vector<JobId> takeUnexplained() { return std::exchange(unexplained_, {}); }
   std::vector<JobId> takeLeaving() { return std::exchange(leaving_, {}); }
+  // The jobs whose reason Slurm had overwritten. Its next pass is likely to stop at the same ones.
+  std::vector<JobId> takeOverwritten() { return std::exchange(overwritten_, {}); }
 
  private:
   bool isCurrent(slurm::JobRecord record, const Entry& entry, slurm::Phase phase, Time now) const;
@@ -97,6 +103,7 @@ class Mirror {
   void readRunning(slurm::JobRecord record, Entry& entry, bool wasLeaving);
   bool otherPartsCanStart(JobId job, Time now);
   void applySetbacks(Job& job, Entry& entry, Time now);
+  bool showPriority(slurm::JobRecord record, const Entry& entry) const;
   void release(JobId job, Entry& entry);
   void forget(JobId job);
 
@@ -106,6 +113,7 @@ class Mirror {
   std::uint64_t version_ = 0;
   std::vector<JobId> unexplained_;
   std::vector<JobId> leaving_;
+  std::vector<JobId> overwritten_;
 };
 
 // "CohortQuota: needs 16 gres/gpu of a100, 4 available"

@@ -81,7 +81,7 @@ void Promises::review(JobId job, const NodeSet& completing, Time now) {
   entry.rank = entry.reason.empty() ? Rank::Ready : Rank::Admitted;
   entry.expectedStart = std::max(now, reclaim_.endOf(reclaim_.victimsOf(job)));
   // A priority that an administrator has set does not move.
-  const bool moved = mirror_.show(record, entry) || !wasReady;
+  const bool moved = mirror_.show(record, entry).priority || !wasReady;
   wantsPass_ = wantsPass_ || wasRefused || (entry.rank == Rank::Ready && (moved || madeProgress_));
 }
 

@@ -26,8 +26,8 @@ class Reasons {
   Cluster& cluster_;
   Mirror& mirror_;
   Chore newcomers_{20};
-  Chore explanations_{2};
-  Chore forecasts_{1};
+  Chore explanations_{2, std::chrono::seconds(10)};
+  Chore forecasts_{1, std::chrono::seconds(10)};
   std::uint64_t explainedVersion_ = 0;
   std::uint64_t forecastVersion_ = 0;
 };

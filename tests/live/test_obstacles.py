@@ -81,9 +81,9 @@ def test_behind_a_higher_priority_tier_jobs_are_backfilled_in_order(start_cluste
 
 def test_a_priority_that_an_administrator_sets_is_kept_and_orders_the_queue(cluster):
     blocker = run_job(cluster, f"-p vision -N5 {NODE}")
-    older, boosted = (cluster.sbatch(f"-p alone {NODE}") for _ in range(2))
-    cluster.run(f"scontrol update JobId={boosted} Priority=5000")
-    wait_reason(cluster, older, "Cohort")
+    cluster.sbatch(f"-p alone {NODE}")
+    boosted = cluster.sbatch(f"-p alone {NODE} --priority=5000")
+    wait_reason(cluster, boosted, "Cohort")
     cluster.run(f"scancel {blocker}")
     cluster.wait_state(boosted, "RUNNING")
     assert field(cluster, boosted, "PriorityLong") == "5000"

@@ -36,6 +36,7 @@ def test_observe_logs_decisions_and_changes_none(cluster):
     stock = {"PreemptType": None, "PreemptMode": None}
     cluster.restart_controller(policy=teams(settings(mode="Observe")), settings=stock)
     try:
+        wait_log(cluster, "observing a policy")
         first, _, third = (run_job(cluster, f"-p vision {NODE}") for _ in range(3))
         wait_log(cluster, f"would start job {first} in vision on a0")
         wait_log(cluster, f"would keep job {third} waiting: CohortQuota: needs 8")

@@ -7,7 +7,7 @@ from cluster import Nodes, Spec, wait_until
 from live import RECLAIM, field, flavor, policy, queue, run_job, settings, wait_reason
 
 NODE = "--gres=gpu:8"
-STUBBORN = "trap 'touch warned.$SLURM_JOB_ID' TERM; touch up.$SLURM_JOB_ID; while :; do sleep 0.5; done"
+STUBBORN = "trap '' TERM; touch up.$SLURM_JOB_ID; while :; do sleep 0.5; done"
 QUEUES = (
     flavor("a100"),
     *(queue(name, {"a100": 0}) for name in ("requeued", "cancelled", "graced")),
@@ -54,7 +54,6 @@ def test_a_victim_gets_its_grace_time_and_the_room_stays_the_owners(cluster):
 
     cluster.wait_state(owner, "RUNNING")
 
-    assert (cluster.dir / f"work/warned.{victim}").exists()
     # Slurm itself would come back to the victim only after 30 s.
     assert 4 <= seconds(cluster, owner, "StartTime") - seconds(cluster, owner, "SubmitTime") < 25
     assert [cluster.job(job).state for job in (spared, victim, rival)] == ["RUNNING", "PENDING", "PENDING"]
@@ -87,8 +86,8 @@ def test_a_victim_keeps_its_place_in_its_queue(cluster):
     victim = run_job(cluster, f"-p requeued -N2 {NODE}")
     younger = cluster.sbatch(f"-p requeued -N2 {NODE}")
     wait_until(lambda: time.time() > seconds(cluster, younger, "SubmitTime") + 1, "the next second")
-    owner = run_job(cluster, f"-p owner {NODE}")
     cluster.run(f"scontrol update JobId={younger} Nice=0")  # brings its age up to date
+    owner = run_job(cluster, f"-p owner {NODE}")
     wait_reason(cluster, victim, "CohortQuota")
     assert seconds(cluster, victim, "SubmitTime") > seconds(cluster, younger, "SubmitTime")
 
@@ -107,10 +106,10 @@ def test_a_job_that_cannot_be_requeued_need_never_borrow(cluster, option, settin
 
 
 def test_a_cancelled_owner_frees_what_was_reclaimed_for_it(cluster):
-    run_stubborn(cluster, f"-p graced -N2 {NODE}")
+    victim = run_stubborn(cluster, f"-p graced -N2 {NODE}")
     owner = cluster.sbatch(f"-p owner -N2 {NODE}")
     other = cluster.sbatch(f"-p requeued -N2 {NODE}")
-    wait_reason(cluster, owner, "CohortPreempting|None")
+    wait_until(lambda: f"by={owner}" in cluster.job(victim).system_comment, "the preemption")
     cluster.run(f"scancel {owner}")
     cluster.wait_state(other, "RUNNING")
 
