@@ -2,15 +2,30 @@
 
 import pytest
 from cluster import Nodes, Spec, wait_until
-from live import FAIR_SHARING, RECLAIM, flavor, manifest, nodes_of, policy, queue, run_job, wait_log, wait_reason
+from live import (
+    FAIR_SHARING,
+    RECLAIM,
+    flavor,
+    manifest,
+    nodes_of,
+    policy,
+    queue,
+    run_job,
+    wait_log,
+    wait_reason,
+)
 
 NODE = "--gres=gpu:8"
 FLAVORS = flavor("a100"), flavor("h100")
 BOTH = RECLAIM | {"withinClusterQueue": "LowerPriority"}
-SPEC = Spec(
-    nodes=[Nodes("a", 4, gpus={"a100": 8}), Nodes("h", 1, gpus={"h100": 8})],
+TOPOLOGY = """
+SwitchName=r1 Nodes=a[01-02]
+SwitchName=r2 Nodes=a[03-04],h01
+SwitchName=top Switches=r[1-2]
+"""
+SPEC = Spec(nodes=[Nodes("a", 4, gpus={"a100": 8}), Nodes("h", 1, gpus={"h100": 8})],
     partitions={name: "QOS=lab" for name in ("red", "blue", "green")},
-    topology="SwitchName=r1 Nodes=a[01-02]\nSwitchName=r2 Nodes=a[03-04],h01\nSwitchName=top Switches=r[1-2]\n",
+    topology=TOPOLOGY,
     policy=policy(*FLAVORS),
     spank=True,
     requeue_delay=5,
@@ -53,7 +68,10 @@ def test_own_victims_do_not_make_foreign_ones_legal_for_ever(cluster):
 
 @pytest.mark.parametrize("weight", [0, "1e15"])
 def test_an_eviction_that_leaves_the_shares_equal_does_not_repeat(cluster, weight):
-    rivals = [queue(name, {"a100": 0}, preemption=RECLAIM, fairSharing={"weight": weight}) for name in ("red", "blue")]
+    rivals = [
+        queue(name, {"a100": 0}, preemption=RECLAIM, fairSharing={"weight": weight})
+        for name in ("red", "blue")
+    ]
     use(cluster, FAIR_SHARING, *rivals, queue("green", {"a100": 8}))
     run_job(cluster, f"-p red {NODE}")
     cluster.sbatch(f"-p blue {NODE}")
@@ -90,7 +108,10 @@ def test_a_team_without_cpu_quota_reclaims_its_gpus(cluster):
     run_job(cluster, f"-p red {NODE}")
     assert preempted(cluster, [borrower])
 
-    group["flavors"][0]["resources"] = [{"name": "cpu", "nominalQuota": 0}, {"name": "nvidia.com/gpu", "nominalQuota": 8}]
+    group["flavors"][0]["resources"] = [
+        {"name": "cpu", "nominalQuota": 0},
+        {"name": "nvidia.com/gpu", "nominalQuota": 8},
+    ]
     use(cluster, red, blue)
     wait_log(cluster, r"warning: \S*cohort.yaml:\d+: .*blue.*(cpu|CPU)")
 
@@ -155,7 +176,10 @@ def test_a_job_that_no_victims_can_help_evicts_and_blocks_nobody(cluster):
 def test_a_cpu_job_that_keeps_a_gpu_job_off_its_node_is_a_victim(cluster):
     def team(name, cpus, gpus):
         quotas = [{"name": "cpu", "nominalQuota": cpus}, {"name": "nvidia.com/gpu", "nominalQuota": gpus}]
-        group = {"coveredResources": ["cpu", "nvidia.com/gpu"], "flavors": [{"name": "h100", "resources": quotas}]}
+        group = {
+            "coveredResources": ["cpu", "nvidia.com/gpu"],
+            "flavors": [{"name": "h100", "resources": quotas}],
+        }
         return manifest("ClusterQueue", name, resourceGroups=[group], preemption=RECLAIM)
 
     use(cluster, team("red", 64, 8), team("blue", 0, 0))
@@ -165,7 +189,12 @@ def test_a_cpu_job_that_keeps_a_gpu_job_off_its_node_is_a_victim(cluster):
 
 
 def test_a_full_rack_counts_with_its_reclaimable_room(cluster):
-    use(cluster, queue("red", {"a100": 24}, preemption=RECLAIM), queue("blue", {"a100": 0}), queue("green", {"a100": 8}))
+    use(
+        cluster,
+        queue("red", {"a100": 24}, preemption=RECLAIM),
+        queue("blue", {"a100": 0}),
+        queue("green", {"a100": 8}),
+    )
     run_job(cluster, f"-p green {NODE} -w a01")
     borrower = run_job(cluster, f"-p blue {NODE} -w a03")
     job = run_job(cluster, f"-p red -N2 {NODE} --topology-required=level0")

@@ -54,7 +54,9 @@ def test_a_heterogeneous_job_starts_whole_or_not_at_all(cluster):
     cluster.run(f"scancel {blocker}")
 
     cluster.wait_state(parts, "RUNNING")
-    wait_reason(cluster, cluster.sbatch(f"-p alone {NODE}"), "CohortQuota: needs 8 gres/gpu of a100, 6 available")
+    wait_reason(
+        cluster, cluster.sbatch(f"-p alone {NODE}"), "CohortQuota: needs 8 gres/gpu of a100, 6 available"
+    )
 
 
 def test_a_heterogeneous_job_reclaims_and_may_mix_partitions(cluster):

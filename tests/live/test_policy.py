@@ -9,7 +9,10 @@ NODE = "--gres=gpu:8"
 
 def teams(*more, **vision):
     return policy(
-        flavor("a100"), queue("vision", {"a100": 8}, **vision), queue("speech", {"a100": 8}, preemption=RECLAIM), *more
+        flavor("a100"),
+        queue("vision", {"a100": 8}, **vision),
+        queue("speech", {"a100": 8}, preemption=RECLAIM),
+        *more,
     )
 
 

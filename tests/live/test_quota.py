@@ -140,5 +140,7 @@ def test_slurms_commands_work_as_before(cluster):
     assert "Account" in cluster.run("sshare") or "accounting_storage" in cluster.attempt("sshare").stderr
     assert "gpu:a100:8(IDX:0-7)" in cluster.run(f"scontrol -d show job {job}")
     cluster.run(["scancel", job, waiting])
-    assert cluster.run("srun -p speech -N2 --gpus-per-node=2 printenv SLURM_GPUS_ON_NODE").split() == ["2"] * 2
+    assert (
+        cluster.run("srun -p speech -N2 --gpus-per-node=2 printenv SLURM_GPUS_ON_NODE").split() == ["2"] * 2
+    )
     assert cluster.run("salloc -p speech --gpus=1 srun printenv SLURM_JOB_PARTITION").strip() == "speech"

@@ -12,7 +12,8 @@ QUOTAS = {"cpu": 96, "memory": 96 * 1024, "gres/gpu": 24, "gres/shard": 8}
 def whole_queue(name, **changes):
     quotas = QUOTAS | changes
     resources = [
-        {"name": key, "nominalQuota": f"{value}Mi" if key == "memory" else value} for key, value in quotas.items()
+        {"name": key, "nominalQuota": f"{value}Mi" if key == "memory" else value}
+        for key, value in quotas.items()
     ]
     groups = [{"coveredResources": list(quotas), "flavors": [{"name": "a100", "resources": resources}]}]
     return manifest("ClusterQueue", name, resourceGroups=groups)

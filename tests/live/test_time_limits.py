@@ -33,7 +33,13 @@ def test_a_large_job_does_not_starve_behind_small_ones_of_its_queue(cluster):
 
 
 def test_held_quota_is_lent_to_a_job_that_can_be_reclaimed(cluster):
-    cluster.reconfigure(policy=policy(QUEUES[0], queue("vision", {"a100": 16}, preemption=RECLAIM, queueingStrategy="StrictFIFO"), QUEUES[2]))
+    cluster.reconfigure(
+        policy=policy(
+            QUEUES[0],
+            queue("vision", {"a100": 16}, preemption=RECLAIM, queueingStrategy="StrictFIFO"),
+            QUEUES[2],
+        )
+    )
     run_job(cluster, f"-p speech -N2 -t600 {NODE}")
     first = run_job(cluster, f"-p vision -t30 {NODE}")
     large = cluster.sbatch(f"-p vision -N2 -t60 {NODE}")
@@ -75,7 +81,9 @@ def test_switches_is_required_only_until_its_time_is_up(cluster):
 def test_an_owner_waits_for_a_borrower_that_is_about_to_end(cluster):
     cluster.reconfigure(policy=policy(*QUEUES, settings(reclaimPatience="10:00")))
     run_job(cluster, f"-p vision -N3 -t600 {NODE}")
-    ending = run_job(cluster, f"-p vision -t5 {NODE} --nice=1", script="until [ -e done ]; do sleep 0.2; done")
+    ending = run_job(
+        cluster, f"-p vision -t5 {NODE} --nice=1", script="until [ -e done ]; do sleep 0.2; done"
+    )
     owner = cluster.sbatch(f"-p speech {NODE}")
     wait_reason(cluster, owner, f"CohortPreempting: waits for job {ending} to reach its time limit")
     rival = cluster.sbatch(f"-p vision {NODE}")
