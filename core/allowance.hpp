@@ -13,7 +13,7 @@ namespace cohort::core {
 class Allowance {
  public:
   bool remains() const { return credit_ > 0; }
-  bool covers(std::int64_t steps) const { return credit_ > steps; }
+  std::int64_t credit() const { return credit_; }
   void spend(std::int64_t steps) { credit_ -= steps; }
   void earnForChange() { earn(kPerChange); }
   void earnUntil(Time now) {
@@ -23,8 +23,8 @@ class Allowance {
 
  private:
   static constexpr std::int64_t kPerChange = 256;
-  static constexpr std::int64_t kPerSecond = 16'384;
-  static constexpr std::int64_t kMost = 131'072;
+  static constexpr std::int64_t kPerSecond = 65'536;
+  static constexpr std::int64_t kMost = kPerSecond;
   static constexpr Time kMostSeconds = 3600;
 
   void earn(std::int64_t steps) { credit_ = std::min(credit_ + steps, kMost); }

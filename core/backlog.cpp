@@ -129,6 +129,7 @@ void Backlog::noteRelease() {
 void Backlog::forgetSearches() {
   ++epoch_;
   hopeless_.clear();
+  skippedSearches_ = false;
   untried_ = unknown_ = kBeforeAll;
 }
 
@@ -148,8 +149,17 @@ bool Backlog::confirmFailures(const Try& tryJob) {
   return true;
 }
 
+bool Backlog::isDueForSearch(const Waiting& job) {
+  if (job.searchedIn == epoch_) return false;
+  const bool affordable = job.searchedIn < 0 || allowance_->remains();
+  skippedSearches_ = skippedSearches_ || !affordable;
+  return affordable;
+}
+
 bool Backlog::tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims) {
+  const std::int64_t effort = cluster_->effort;
   const Verdict verdict = tryJob(job.ask, withVictims);
+  if (withVictims && job.searchedIn >= 0) allowance_->spend(cluster_->effort - effort);
   if (verdict == Verdict::Starts) return true;
   job.searchedIn = epoch_;
   if (withVictims && hopeless_.size() < kMostFailures) {
@@ -160,11 +170,11 @@ bool Backlog::tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims) {
 }
 
 bool Backlog::startsAnyway(Waiting& job, const Try& tryJob, bool mayPreempt) {
-  return tryAndRecord(job, tryJob, mayPreempt && job.searchedIn != epoch_);
+  return tryAndRecord(job, tryJob, mayPreempt && isDueForSearch(job));
 }
 
 bool Backlog::starts(Waiting& job, const Try& tryJob, bool mayPreempt) {
-  const bool withVictims = mayPreempt && job.searchedIn != epoch_ && !isHopeless(job.ask);
+  const bool withVictims = mayPreempt && isDueForSearch(job) && !isHopeless(job.ask);
   const bool refuted = isRefuted(job.ask);
   if ((withVictims || !refuted) && tryAndRecord(job, tryJob, withVictims)) return true;
   job.searchedIn = epoch_;

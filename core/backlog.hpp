@@ -7,6 +7,7 @@
 
 #include <functional>
 
+#include "core/allowance.hpp"
 #include "core/cluster.hpp"
 
 namespace cohort::core {
@@ -26,7 +27,8 @@ class Backlog {
   enum class Verdict { Starts, Waits, WaitsForAHold };
   using Try = std::function<Verdict(const Ask&, bool withVictims)>;
 
-  explicit Backlog(Cluster& cluster) : cluster_(&cluster) {}
+  // Searches for victims that have failed before draw on the allowance, and are left out when it is spent.
+  Backlog(Cluster& cluster, Allowance& allowance) : cluster_(&cluster), allowance_(&allowance) {}
 
   void insert(Waiting& job);
   void erase(Waiting& job);
@@ -42,7 +44,7 @@ class Backlog {
   void noteRelease();
   // Victims are to be sought again.
   void forgetSearches();
-  bool hasFailedSearches() const { return !hopeless_.empty(); }
+  bool hasFailedSearches() const { return !hopeless_.empty() || skippedSearches_; }
   // Tries one job out of turn, whatever others have shown.
   bool startsAnyway(Waiting& job, const Try& tryJob, bool mayPreempt);
 
@@ -63,6 +65,7 @@ class Backlog {
 
   void addHead(Waiting& job);
   bool asksNoMore(const Ask& a, const Ask& b) const;
+  bool isDueForSearch(const Waiting& job);
   bool isHopeless(const Ask& ask) const;
   bool isRefuted(const Ask& ask) const;
   void addFailure(const Ask& ask);
@@ -71,11 +74,13 @@ class Backlog {
   bool tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims);
 
   Cluster* cluster_;
+  Allowance* allowance_;
   std::set<Waiting*, ByLine> lines_;
   std::set<Waiting*, ByRank> heads_;
   std::vector<Failure> failures_;  // Without victims. None asks for more than another.
   bool failuresOverflowed_ = false;
   std::vector<Ask> hopeless_;  // Failed with victims, in this epoch.
+  bool skippedSearches_ = false;
   std::int64_t epoch_ = 0;
   // Heads before the first have failed since the last release. Those before the second have been searched
   // for, and ask for no less than one of the failures.

@@ -2,6 +2,14 @@
 
 namespace cohort::core {
 
+namespace {
+
+RunningJobs::iterator positionOf(Running& job) {
+  return std::ranges::lower_bound(job.queue->running, &job, VictimFirst());
+}
+
+}  // namespace
+
 const Group* Queue::groupOf(ResourceId resource) const {
   const auto found =
       std::ranges::find_if(groups, [&](const Group& group) { return group.find(resource) >= 0; });
@@ -130,10 +138,11 @@ Running& Cluster::add(Running job) {
   Running& added = running_[job.id] = std::move(job);
   for (const auto& [account, amount] : added.charges) {
     const auto capacity = static_cast<double>(site.capacity(account->resource));
+    added.pairBits |= bitOf(account->pair);
     if (capacity > 0) added.size = std::max(added.size, static_cast<double>(amount) / capacity);
   }
   sumOfSizes_ += added.size;
-  if (added.queue != nullptr) added.queue->running.insert(&added);
+  if (added.queue != nullptr) added.queue->running.insert(positionOf(added), &added);
   if (added.endTime < kNever) byEndTime_.insert(&added);
   if (added.leader != 0) byLeader_.emplace(added.leader, &added);
   giveBack(added);
@@ -143,7 +152,7 @@ Running& Cluster::add(Running job) {
 void Cluster::remove(Running& job) {
   takeAway(job);
   sumOfSizes_ -= job.size;
-  if (job.queue != nullptr) job.queue->running.erase(&job);
+  if (job.queue != nullptr) job.queue->running.erase(positionOf(job));
   byEndTime_.erase(&job);
   for (auto [part, end] = byLeader_.equal_range(job.leader); part != end; ++part) {
     if (part->second != &job) continue;

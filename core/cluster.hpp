@@ -29,6 +29,7 @@ struct Ask {
 };
 
 struct Running {
+  std::uint64_t pairBits = 0;  // Of its charges.
   JobId id = 0;
   std::int64_t priority = 0;
   Time startTime = 0;
@@ -57,7 +58,7 @@ struct EndsFirst {
   }
 };
 
-using RunningJobs = std::set<Running*, VictimFirst>;
+using RunningJobs = std::vector<Running*>;  // In victim order.
 
 // One flavor of a resource group.
 struct Option {
@@ -96,6 +97,7 @@ struct SearchMark {
   std::int64_t search = -1;
   int closedInRound = 0;
   RunningJobs::const_iterator next;
+  Running* front = nullptr;  // The job at `next`, if that is known to be a candidate.
   Running* setAside = nullptr;
 };
 

@@ -17,6 +17,9 @@ namespace cohort::core {
 
 using PairId = int;  // One resource in one flavor.
 
+// Sets of pairs that share no bit share no pair.
+inline std::uint64_t bitOf(PairId pair) { return std::uint64_t{1} << (pair % 64); }
+
 // A tenant of weight 0 that borrows is above all others, and its value is then not weighted.
 struct Share {
   bool infinite = false;

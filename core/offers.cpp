@@ -6,7 +6,8 @@ namespace cohort::core {
 namespace {
 
 constexpr double kRounding = 1e-6;
-constexpr std::int64_t kQueuesPerStep = 16;
+constexpr std::size_t kQueuesPerStep = 16;   // To pass a queue by.
+constexpr std::int64_t kStepsPerQueue = 64;  // To try its failures again.
 
 bool paysAlike(const Bid& bid, const Admission& admission) {
   return bid.distance == admission.distance && bid.demand == admission.demand;
@@ -35,6 +36,7 @@ Offers::Offers(Cluster& cluster, Pending& pending, Holds& holds)
       holds_(holds),
       keeper_(cluster, holds),
       tournament_(cluster),
+      allowance_(pending.allowance()),
       offers_(cluster.queues.size()),
       expiries_(cluster.queues.size()),
       isStale_(cluster.queues.size()) {}
@@ -62,7 +64,7 @@ void Offers::withdraw(const Queue& queue) {
 
 void Offers::bumpVersion() {
   ++version_;
-  toSearch_ = cluster_.queues.size();
+  ownersRound_.left = borrowersRound_.left = cluster_.queues.size();
 }
 
 void Offers::noteLeaving(const Ask& ask) {
@@ -209,19 +211,20 @@ void Offers::applyRelease() {
 }
 
 // Goes round the queues, so that all have their turn however little allowance there is.
-void Offers::searchAgain() {
-  const std::int64_t before = cluster_.effort;
-  for (std::int64_t visited = 0; toSearch_ > 0; --toSearch_, ++visited) {
-    if (!allowance_.covers(cluster_.effort - before)) break;
-    lastSearched_ = (lastSearched_ + 1) % cluster_.queues.size();
-    Queue& queue = cluster_.queues[lastSearched_];
+void Offers::searchAgain(Round& round, bool ofBorrowers, std::int64_t reserve) {
+  for (; round.left > 0 && allowance_.credit() > reserve; --round.left) {
+    round.last = (round.last + 1) % cluster_.queues.size();
+    Queue& queue = cluster_.queues[round.last];
+    if (round.left % kQueuesPerStep == 0) allowance_.spend(1);
+    if ((queue.tenant->accountsOver > 0) != ofBorrowers) continue;
     const auto& offer = offers_[queue.index];
-    if (visited % kQueuesPerStep == 0) ++cluster_.effort;
     if (!pending_.backlog(queue).hasFailedSearches() && !(offer && hasVictims(offer->decision))) continue;
+    const std::int64_t unspent = allowance_.credit() + cluster_.effort;
     pending_.backlog(queue).forgetSearches();
     refresh(queue);
+    // What the backlog has not charged already.
+    allowance_.spend(std::max<std::int64_t>(0, allowance_.credit() + cluster_.effort - unspent));
   }
-  allowance_.spend(cluster_.effort - before);
 }
 
 // Brings all offers and holds up to date, as far as the allowances go.
@@ -234,14 +237,16 @@ void Offers::settle() {
     }
   }
   do {
-    const bool optional = release_ == Release::ByPlan && allowance_.remains();
-    if (optional || release_ == Release::FromOutside) applyRelease();
-    const std::int64_t before = cluster_.effort;
-    searchAgain();
+    const bool affordable = release_ == Release::ByPlan && allowance_.remains();
+    if (affordable) allowance_.spend(kStepsPerQueue * std::ssize(cluster_.queues));
+    if (affordable || release_ == Release::FromOutside) applyRelease();
+    // Reclaiming comes first, but leaves half of the allowance to fair sharing.
+    searchAgain(ownersRound_, false, std::max<std::int64_t>(0, allowance_.credit() / 2));
+    searchAgain(borrowersRound_, true, 0);
+    searchAgain(ownersRound_, false, 0);
     for (const int index : std::exchange(stale_, {})) {
       if (isStale_[index]) refresh(cluster_.queues[index]);
     }
-    if (optional) allowance_.spend(cluster_.effort - before);
 
     const HoldKeeper::Outcome holds = keeper_.work();
     if (holds.tightened) ++version_;

@@ -36,7 +36,10 @@ class Offers {
   // What to start next. It has to be carried out before the next call.
   std::optional<Decision> next();
   // When next() may find more by the mere passing of time: soon, if the allowances have left work for later.
-  Time nextDeadline() const { return toSearch_ > 0 || keeper_.hasWork() ? now_ + 1 : patienceEnds_; }
+  Time nextDeadline() const {
+    const bool isBehind = ownersRound_.left > 0 || borrowersRound_.left > 0 || keeper_.hasWork();
+    return isBehind ? now_ + 1 : patienceEnds_;
+  }
   // When a job that has found victims will take them, or kNever.
   Time patientUntil(JobId job) const;
 
@@ -54,6 +57,12 @@ class Offers {
     Moment moment = INT64_MAX;
   };
 
+  // A turn for each queue to seek victims again.
+  struct Round {
+    std::size_t last = 0;
+    std::size_t left = 0;  // The turns that are due since the last change.
+  };
+
   Backlog::Verdict tryJob(const Ask& ask, Depth depth, Decision& decision);
   void markStale(const Queue& queue);
   void markSiblingsStale(const Ask& part);
@@ -64,7 +73,7 @@ class Offers {
   double scaled(const Account& account, Amount amount) const;
   void bumpVersion();
   void applyRelease();
-  void searchAgain();
+  void searchAgain(Round& round, bool ofBorrowers, std::int64_t reserve);
   void settle();
   bool confirm(const Queue& queue);
 
@@ -73,7 +82,7 @@ class Offers {
   Holds& holds_;
   HoldKeeper keeper_;
   Tournament tournament_;
-  Allowance allowance_;
+  Allowance& allowance_;
   Time now_ = 0;
   std::map<JobId, Time> patient_;  // Jobs that have victims, and until when they leave them alone.
   Time patienceEnds_ = kNever;     // No later than the first of those times.
@@ -86,8 +95,8 @@ class Offers {
   double charged_ = 0;        // All that has ever been charged, in fractions of the cluster.
   bool mayHaveExpired_ = false;
   enum class Release { None, ByPlan, FromOutside } release_ = Release::None;
-  std::size_t lastSearched_ = 0;
-  std::size_t toSearch_ = 0;  // Queues that have not sought victims since the last change.
+  Round ownersRound_;
+  Round borrowersRound_;
 };
 
 }  // namespace cohort::core

@@ -17,7 +17,7 @@ std::vector<Ask> asksOf(Cluster& cluster, const Job& job) {
 Pending::Pending(Cluster& cluster, bool skipImpossibleJobs)
     : cluster_(cluster),
       skipImpossibleJobs_(skipImpossibleJobs),
-      backlogs_(cluster.queues.size(), Backlog(cluster)) {}
+      backlogs_(cluster.queues.size(), Backlog(cluster, allowance_)) {}
 
 std::span<Waiting> Pending::insert(const Job& job) {
   std::vector<Waiting>& places = jobs_[job.id];

@@ -15,6 +15,7 @@ class Pending {
   // Null if the job is not pending.
   std::vector<Waiting>* find(JobId job);
 
+  Allowance& allowance() { return allowance_; }
   Backlog& backlog(const Queue& queue) { return backlogs_[queue.index]; }
   // The job that a StrictFIFO queue waits for, or that any other queue may hold resources for. May be null.
   Waiting* first(const Queue& queue) {
@@ -28,6 +29,7 @@ class Pending {
   Cluster& cluster_;
   bool skipImpossibleJobs_;
   std::unordered_map<JobId, std::vector<Waiting>> jobs_;
+  Allowance allowance_;
   std::vector<Backlog> backlogs_;
   std::set<std::pair<JobId, JobId>> parts_;  // Leader and part.
 };

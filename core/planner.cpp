@@ -73,7 +73,7 @@ struct Planner::Parts {
 
   void drain(std::vector<JobId>& drained) {
     for (Queue* queue : draining) {
-      for (Running* job : std::vector(queue->running.begin(), queue->running.end())) {
+      for (Running* job : RunningJobs(queue->running)) {
         if (job->protectedUntil > now) continue;
         drained.push_back(job->id);
         stop(*job);

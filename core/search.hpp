@@ -16,8 +16,11 @@ class VictimSearch {
 
   SearchMark& mark(const Tenant& tenant);
   // The first candidate of a queue that has not been passed yet, or null.
-  Running* front(const Tenant& queue);
-  void pass(const Tenant& queue) { ++mark(queue).next; }
+  Running* front(const Tenant& queue) {
+    Running* known = mark(queue).front;
+    return known != nullptr && !known->absent ? known : findFront(queue);
+  }
+  void pass(const Tenant& queue);
 
   // Returns whether the job fits now. If `modest`, that includes staying within its queue's quota.
   bool take(Running& job, Cause cause, bool modest = false);
@@ -26,12 +29,14 @@ class VictimSearch {
   void abandon();
 
  private:
+  Running* findFront(const Tenant& queue);
   bool fits(bool modest);
 
   Cluster& cluster_;
   const Claim& claim_;
   Gauges::Rehearsal rehearsal_;
   WithDemand withJob_;
+  std::uint64_t shortBits_ = 0;
   Victims taken_;
 };
 

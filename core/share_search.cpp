@@ -4,6 +4,10 @@
 namespace cohort::core {
 namespace {
 
+// Once two branches are nearly level, every further candidate is too large, and finding that out one by one
+// would make each search as long as the cluster is large. So many in a row set the whole branch aside.
+constexpr int kMostRejections = 64;
+
 class ShareSearch {
  public:
   explicit ShareSearch(VictimSearch& search)
@@ -55,10 +59,17 @@ class ShareSearch {
 
   Running* firstAccepted(const Pick& pick) {
     while (Running* job = front(*pick.queue)) {
-      if (accepts(pick, *job)) return job;
+      if (accepts(pick, *job)) {
+        rejections_ = 0;
+        return job;
+      }
       SearchMark& mark = search_.mark(*pick.queue);
       if (mark.setAside == nullptr) mark.setAside = job;
       search_.pass(*pick.queue);
+      if (++rejections_ % kMostRejections == 0) {
+        close(*pick.theirs);
+        break;
+      }
     }
     return nullptr;
   }
@@ -154,6 +165,7 @@ class ShareSearch {
   const Tenant* top_ = nullptr;
   std::vector<const Tenant*> path_;  // From the job's queue up to the root.
   int round_ = 1;
+  int rejections_ = 0;  // Since the last candidate was accepted.
 };
 
 }  // namespace

@@ -62,6 +62,7 @@ VictimSearch::VictimSearch(Cluster& cluster, const Claim& claim)
     : cluster_(cluster), claim_(claim), rehearsal_(cluster.gauges), withJob_(claim.demand) {
   ++cluster_.searches;
   cluster_.effort += std::ssize(claim.demand);
+  for (const PairId pair : claim.shortPairs) shortBits_ |= bitOf(pair);
 }
 
 SearchMark& VictimSearch::mark(const Tenant& tenant) {
@@ -73,15 +74,24 @@ SearchMark& VictimSearch::mark(const Tenant& tenant) {
   return mark;
 }
 
-Running* VictimSearch::front(const Tenant& queue) {
+Running* VictimSearch::findFront(const Tenant& queue) {
   const Ask& ask = *claim_.ask;
   const Queue& victims = cluster_.queueOf(queue);
-  for (auto& next = mark(queue).next; next != victims.running.end(); ++next, ++cluster_.effort) {
-    if (isCandidate(claim_, **next)) return *next;
+  const Preempts rule = ruleFor(ask, victims);
+  SearchMark& list = mark(queue);
+  for (; list.next != victims.running.end(); ++list.next, ++cluster_.effort) {
+    Running& job = **list.next;
+    if ((job.pairBits & shortBits_) != 0 && isCandidate(claim_, job)) return list.front = &job;
     // Priorities only rise from here.
-    if (!allows(ruleFor(ask, victims), ask, (*next)->priority, kNever)) break;
+    if (!allows(rule, ask, job.priority, kNever)) break;
   }
-  return nullptr;
+  return list.front = nullptr;
+}
+
+void VictimSearch::pass(const Tenant& queue) {
+  SearchMark& list = mark(queue);
+  ++list.next;
+  list.front = nullptr;
 }
 
 bool VictimSearch::fits(bool modest) {

@@ -58,8 +58,8 @@ class Cluster {
   }
 
   // Victims go straight back into their queues.
-  std::int64_t plan() {
-    const Plan plan = planner->plan(++now);
+  std::int64_t plan(Time later = 1) {
+    const Plan plan = planner->plan(now += later);
     for (const Start& start : plan.starts) {
       for (const Victim& victim : start.victims) requeue(jobs.at(victim.job));
       jobs.at(start.job).running = true;
@@ -133,7 +133,7 @@ void admission(Bench& bench) { planOnce(bench, {.pending = 10'000, .fill = 0.5})
 void firstPlan(Bench& bench) { planOnce(bench, fullCluster(bench.range(0))); }
 
 // A full cluster at rest, with a long backlog. One job ends, one arrives, and the planner catches up.
-void replan(Bench& bench) {
+void replanEvery(Bench& bench, Time seconds) {
   Cluster cluster(fullCluster(bench.range(0)));
   cluster.settle();
   const std::int64_t attempts = cluster.planner->attempts();
@@ -141,11 +141,16 @@ void replan(Bench& bench) {
   for ([[maybe_unused]] auto iteration : bench) {
     cluster.endOneJob();
     cluster.submit();
-    starts += cluster.plan();
+    starts += cluster.plan(seconds);
   }
   bench.counters["starts"] = perIteration(starts);
   bench.counters["jobs_tried"] = perIteration(cluster.planner->attempts() - attempts);
 }
+
+void replan(Bench& bench) { replanEvery(bench, 0); }
+
+// The same, with a second between the changes, whose allowance goes into failed searches and holds.
+void catchUp(Bench& bench) { replanEvery(bench, 1); }
 
 // The reason of one waiting job in a full cluster at rest.
 void explain(Bench& bench) {
@@ -197,7 +202,8 @@ void victimSearch(Bench& bench, VictimOrder order) {
 BENCHMARK(snapshot)->Arg(1'000)->Arg(10'000)->Unit(benchmark::kMillisecond);
 BENCHMARK(admission)->Unit(benchmark::kMillisecond);
 BENCHMARK(firstPlan)->Arg(1'000)->Arg(10'000)->Unit(benchmark::kMillisecond);
-BENCHMARK(replan)->Arg(1'000)->Arg(10'000)->Iterations(1'000)->Unit(benchmark::kMicrosecond);
+BENCHMARK(replan)->Arg(1'000)->Arg(10'000)->Iterations(200)->Unit(benchmark::kMicrosecond);
+BENCHMARK(catchUp)->Arg(10'000)->Iterations(50)->Unit(benchmark::kMicrosecond);
 BENCHMARK(explain)->Arg(1'000)->Arg(10'000)->Iterations(10'000)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(placement, known, Shapes::Known)->Arg(1)->Arg(8)->Arg(64)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(placement, new, Shapes::New)->Arg(8)->Unit(benchmark::kMicrosecond);
