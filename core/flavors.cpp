@@ -155,11 +155,27 @@ class Chooser {
       if (!mayPreempt_ || !cluster_.seating.couldEverRun(fit)) return {};
       choice.claim.shortPairs = pairsOf(choice.claim.demand);
       choice.victims = victimsFor(choice.claim);
+      if (choice.victims.empty()) choice.victims = victimsInTheWay(choice.claim);
       if (choice.victims.empty()) return {};
       grade = gradeVictims(choice.claim.demand, choice.victims);
     }
     choice.distance = grade.distance;
     return {grade, std::move(choice), true};
+  }
+
+  // For a job that may use only some of a flavor's nodes, victims elsewhere can bring a borrower back within
+  // its quota before any that would help is reached. For a mere constraint, Kueue's orders accept that.
+  Victims victimsInTheWay(Claim claim) {
+    const Filter& filter = *claim.fit->way->filter;
+    const bool hasQuorum = !filter.nodes.quorums.empty();
+    const bool isAsInKueue = cluster_.policy.settings.victimOrder != VictimOrder::LeastDisruption;
+    if (claim.demand.empty() || (isAsInKueue && !hasQuorum && !ask_.kind->allowedNodes)) return {};
+    const Mask& usable = hasQuorum ? filter.nodes.quorums.front().members : claim.fit->gauge->pool->leaves;
+    if (usable.words() == cluster_.kinds.nodesOf(claim.demand.front().account->flavor).words()) return {};
+    claim.only = [&](const Running& job) {
+      return std::ranges::any_of(job.footprint, [&](const Lot& lot) { return usable.has(lot.leaf); });
+    };
+    return victimsFor(claim);
   }
 
   Grade gradeVictims(const Demand& demand, const Victims& victims) {

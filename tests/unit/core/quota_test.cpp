@@ -72,6 +72,16 @@ TEST_F(Quotas, AnOwnerTakesOnlyTheVictimsThatItNeeds) {
   EXPECT_EQ(lastPlan.starts[0].victims[0].cause, Cause::InCohortReclamation);
 }
 
+TEST_F(Quotas, AnOwnerThatMayUseOnlySomeNodesReclaimsThere) {
+  addRack(4);
+  addQueue("owner", "a100: 16", kReclaims);
+  addQueue("guest", "a100: 16");
+  for (NodeId node = 0; node < 4; ++node) run("guest", {node}, {.gpus = 8}).startTime += node;
+  submit("owner", {.gpus = 8}).requiredNodes = {0};
+  submit("owner").allowedNodes = std::make_shared<NodeSet>(NodeSet{false, true, false, false});
+  EXPECT_EQ(plan(), "5 on n0 without 1; 6 on n1 without 2");
+}
+
 TEST_F(Quotas, AnExemptVictimIsTakenOnceItsTimeIsUp) {
   addRack(1);
   addQueue("owner", "a100: 8", kReclaims);
