@@ -36,6 +36,6 @@ case ${1:-} in -h | --help) exec sed -n '2,/^set/s/^# \?//p' "$0" ;; esac
 install_missing rsync
 [[ -d $root/src ]] || bootstrap
 as_root cp /etc/hosts /etc/resolv.conf "$root/etc"
-# A copy keeps the two systems' generated files apart.
-as_root rsync -rlpt --delete --exclude=.git --filter=':- .gitignore' "$top/" "$root/src"
+# A copy keeps the two systems' generated files apart. A changed file gets a new time, for make.
+as_root rsync -rlp --checksum --delete --exclude=.git --filter=':- .gitignore' "$top/" "$root/src"
 enter "$@"
