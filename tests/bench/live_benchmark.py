@@ -25,6 +25,7 @@ from cluster import Cluster, Nodes, Spec, wait_until
 from sites import cohort_policy, gpu_request, racks
 
 LOCK_METRIC = "slurm_cohort_lock_hold"
+BATCH = 25  # The backlog has this many jobs of each request.
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Contender:
 def specs(node_count: int, teams: list[str]) -> dict[str, Spec]:
     nodes = Nodes("n", node_count, gpus={"a100": 8})
     policy = cohort_policy(teams, node_count, {"metricsFile": "@DIR@/cohort.prom"})
-    common = {"MaxJobCount": "100000", "AccountingStorageEnforce": "limits,qos"}
+    common = {"MaxJobCount": "100000", "MessageTimeout": "60", "AccountingStorageEnforce": "limits,qos"}
     stock = {"PreemptType": "preempt/qos", "PreemptMode": "REQUEUE"}
     qos = [
         "add qos scavenger",
@@ -93,11 +94,13 @@ def fill(contender: Contender, teams: list[str], node_count: int, backlog: list[
     for node in range(node_count):
         contender.fillers.append(cluster.sbatch(f"-p {teams[node % len(teams)]} --time=120 {gpu_request(8)}"))
     cluster.wait_state(contender.fillers, "RUNNING", timeout=600)
-    before = contender.controller_seconds()
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(contender.submit, backlog))
-    used = contender.controller_seconds() - before
-    contender.figures["controller CPU per submission (ms)"] = 1000 * used / len(backlog)
+        arrays = pool.map(contender.submit, (f"--array=0-{BATCH - 1} {request}" for request in backlog))
+        # An update of some of its tasks gives each a record of its own, far sooner than sbatch would.
+        updates = "".join(f"update JobId={array}_[1-{BATCH - 1}] Comment=split\n" for array in arrays)
+    cluster.run("scontrol", input=updates, timeout=1200)
+    records = cluster.run("squeue --noheader --states=PENDING --Format=JobID").split()
+    contender.figures["pending job records"] = len(records)
 
 
 def probe(contender: Contender, request: str, phase: str, whole_queue: bool) -> None:
@@ -106,6 +109,18 @@ def probe(contender: Contender, request: str, phase: str, whole_queue: bool) -> 
     contender.time(f"squeue -j, {phase}", lambda: cluster.attempt(f"squeue -j {contender.fillers[0]}"))
     if whole_queue:
         contender.time(f"squeue, {phase}", lambda: cluster.run("squeue"))
+
+
+def probe_in_turn(contenders: list[Contender], stream: Iterator[str], turns: int) -> None:
+    before = [contender.controller_seconds() for contender in contenders]
+    for turn in range(turns):
+        request = next(stream)
+        for contender in contenders:
+            probe(contender, request, "full", whole_queue=turn % 8 == 0)
+            time.sleep(0.05)
+    for contender, cpu in zip(contenders, before):
+        used = contender.controller_seconds() - cpu
+        contender.figures["controller CPU per probe, full (ms)"] = 1000 * used / turns
 
 
 def drain(contender: Contender, probes: Iterator[str], seconds: float) -> None:
@@ -155,7 +170,7 @@ def main() -> None:
     options = parser.parse_args()
     teams = [f"team{number}" for number in range(options.queues)]
     stream = requests(teams)
-    backlog = [next(stream) for _ in range(options.pending)]
+    backlog = [next(stream) for _ in range(options.pending // BATCH)]
 
     with contextlib.ExitStack() as stack:
         contenders = [
@@ -165,11 +180,7 @@ def main() -> None:
         pool = stack.enter_context(ThreadPoolExecutor(len(contenders)))
         print("filling both clusters", file=sys.stderr)
         list(pool.map(lambda each: fill(each, teams, options.nodes, backlog), contenders))
-        for turn in range(options.probes):
-            request = next(stream)
-            for contender in contenders:
-                probe(contender, request, "full", whole_queue=turn % 8 == 0)
-                time.sleep(0.05)
+        probe_in_turn(contenders, stream, options.probes)
         ours, stock = contenders
         print("emptying both", file=sys.stderr)
         list(pool.map(lambda each: drain(each, requests(teams), options.seconds), contenders))
