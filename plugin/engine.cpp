@@ -34,7 +34,8 @@ bool Engine::followCluster(bool surelyChanged, Time now) {
   const slurm::Changes changes = slurm::lastChanges();
   const Time since = std::exchange(followedAt_, now);
   if ((surelyChanged || now != since) && changes.nodes >= since && cluster_.nodesDiffer()) return false;
-  if (changes.nodes >= since && cluster_.followDrains()) mirror_.touch();
+  // A node's registration need not count as a change.
+  if ((changes.nodes >= since || now != since) && cluster_.followDrains()) mirror_.touch();
 
   if (!surelyChanged && now == since) return true;
   if (changes.partitions >= since && !cluster_.followPartitions()) return false;

@@ -12,12 +12,24 @@ std::span<node_record_t*> table() {
   return {node_record_table_ptr, static_cast<std::size_t>(node_record_count)};
 }
 
+// After a restart, Slurm learns which device has which type only when the node registers. A job that it
+// starts before then is recorded without its GPUs, which are never given back.
+bool awaitsDevices(const node_record_t* node) {
+  if (node->slurmd_start_time != 0) return false;
+  for (const auto* gres : Items<gres_state_t>(node->gres_list)) {
+    const gres_node_state_t& state = onNode(gres);
+    if (state.gres_bit_alloc != nullptr && state.type_cnt > 0 && state.topo_cnt == 0) return true;
+  }
+  return false;
+}
+
 // Mirrors how Slurm builds avail_node_bitmap, which itself is narrowed during a scheduler's pass.
 bool takesJobs(const node_record_t* node) {
   if (node == nullptr || IS_NODE_DRAIN(node) || IS_NODE_FAIL(node) || IS_NODE_POWERING_DOWN(node))
     return false;
   const bool asleep = IS_NODE_POWERED_DOWN(node) || IS_NODE_POWERING_UP(node);
-  return (IS_NODE_IDLE(node) || IS_NODE_ALLOCATED(node)) && (asleep || !IS_NODE_NO_RESPOND(node));
+  const bool ready = !IS_NODE_NO_RESPOND(node) && !awaitsDevices(node);
+  return (IS_NODE_IDLE(node) || IS_NODE_ALLOCATED(node)) && (asleep || ready);
 }
 
 NodeInfo describe(const node_record_t& record) {

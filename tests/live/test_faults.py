@@ -91,6 +91,16 @@ def test_a_crash_in_the_middle_of_a_reclaim(start_cluster, reclaim_is_saved):
     assert sorted(cluster.job(job).restarts for job in borrowers) == ["0", "0", "1"]
 
 
+def test_a_job_that_starts_right_after_a_restart_gets_its_gpus_and_is_charged(start_cluster):
+    cluster = start_cluster(SPEC)
+    earlier = run_job(cluster, "-p speech --nodelist=n01 --gpus=1")
+    cluster.restart_controller()
+    cluster.run(["scancel", earlier])  # The node answers, so Slurm offers it before it has registered.
+    job = run_job(cluster, "-p speech --nodelist=n01 --gpus=6")
+    assert "gpu:a100:6(IDX:" in cluster.run(f"scontrol --details show job {job}")
+    assert_available(cluster, 18)
+
+
 def test_a_backup_takes_over_with_the_last_good_policy_and_hands_back(start_cluster):
     # On a backup, Slurm 22.05 runs only its backfill scheduler.
     settings = {"SlurmctldTimeout": "5", "SchedulerParameters": "bf_interval=2"}

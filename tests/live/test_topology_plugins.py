@@ -2,15 +2,23 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
-from cluster import slurm_release
+from cluster import host, slurm_release
 from live import flavor, nodes_of, policy, queue, run_job, wait_reason
 from racks import RACKS, WHOLE_NODES, occupy, rack_spec, racks_of_job
 
 BLOCKS = RACKS.replace("SwitchName", "BlockName") + "BlockSizes=3,6\n"
 NO_LEVELS = policy(flavor("a100"), queue("vision", {"a100": 96}))
 needs_blocks = pytest.mark.skipif(slurm_release() < (24, 5), reason="needs topology/block with --segment")
+
+
+def reads_topology_yaml():
+    stock = Path(host.plugin_path().rpartition(":")[2])
+    return slurm_release() >= (25, 5) and all(
+        (stock / f"serializer_{kind}.so").exists() for kind in ("json", "yaml")
+    )
 
 
 def test_without_a_topology_plugin_the_file_still_gives_the_levels(start_cluster):
@@ -68,7 +76,7 @@ def test_slurms_own_segment_option_works(start_cluster):
     assert racks_of_job(cluster, job) == {"r1": 2, "r2": 2}
 
 
-@pytest.mark.skipif(slurm_release() < (25, 5), reason="needs topology.yaml")
+@pytest.mark.skipif(not reads_topology_yaml(), reason="needs Slurm 25.05, built with JSON and YAML")
 def test_topology_yaml_overrides_topology_conf(start_cluster):
     halves = [{"switch": "left", "nodes": "n[01-06]"}, {"switch": "right", "nodes": "n[07-12]"}]
     tree = {"switches": [*halves, {"switch": "top", "children": "left,right"}]}
