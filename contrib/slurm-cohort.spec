@@ -4,6 +4,7 @@
 %{!?slurm_source: %{error:define slurm_source as the configured source tree of the installed Slurm}}
 %{!?slurm_build: %global slurm_build %{slurm_source}}
 %{!?slurm_version: %global slurm_version %(rpm -q --queryformat '%%{VERSION}' slurm-devel)}
+%global _configure ../configure
 %global plugindir %{_libdir}/slurm
 
 # Some of the symbols that the plugins use exist only in slurmctld, so binding must stay lazy.
@@ -50,15 +51,16 @@ backups.
 %setup -q
 
 %build
+mkdir build && cd build
 %configure --with-slurm=%{_prefix} --with-slurm-source=%{slurm_source} --with-slurm-build=%{slurm_build} \
   --with-plugindir=%{plugindir} --docdir=%{_docdir}/%{name}
 %make_build
 
 %check
-%make_build check
+%make_build -C build check
 
 %install
-%make_install
+%make_install -C build
 
 %files
 %license COPYING

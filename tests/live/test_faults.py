@@ -4,7 +4,7 @@ import dataclasses
 import uuid
 
 import pytest
-from cluster import Nodes, Spec, wait_until
+from cluster import Nodes, Spec, slurm_release, wait_until
 from live import RECLAIM, flavor, nodes_of, policy, queue, run_job, wait_reason
 
 NODE = "--gres=gpu:8"
@@ -192,7 +192,8 @@ def test_a_node_whose_features_change_joins_or_leaves_a_flavor(start_cluster):
 
 
 def test_partitions_changed_with_scontrol(start_cluster):
-    cluster = start_cluster(SPEC)
+    # Without a database, Slurm 24.11 crashes on a partition's new QOS, with its own plugins too.
+    cluster = start_cluster(spec(accounting=slurm_release() >= (23, 11)))
     cluster.run("scontrol update PartitionName=vision Nodes=n04 State=DOWN")
     job = cluster.sbatch(f"-p vision {NODE}")
     run_job(cluster, f"-p speech {NODE}")

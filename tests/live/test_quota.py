@@ -1,7 +1,7 @@
 """Borrowing, reclaim, fair sharing, flavors and packing, as users see them."""
 
 import pytest
-from cluster import Nodes, Spec, wait_until
+from cluster import Nodes, Spec, slurm_release, wait_until
 from live import FAIR_SHARING, RECLAIM, field, flavor, nodes_of, policy, queue, run_job, running, wait_reason
 
 TOPOLOGY = """
@@ -21,6 +21,7 @@ SPEC = Spec(
         queue("speech", {"a100": 32}, preemption=RECLAIM),
         queue("robots", {"a100": 0}),
     ),
+    accounting=slurm_release() >= (23, 11),  # Without a database, Slurm crashes on a partition's new QOS.
 )
 NODE = "--gres=gpu:8"
 
