@@ -23,7 +23,8 @@ SwitchName=r1 Nodes=a[01-02]
 SwitchName=r2 Nodes=a[03-04],h01
 SwitchName=top Switches=r[1-2]
 """
-SPEC = Spec(nodes=[Nodes("a", 4, gpus={"a100": 8}), Nodes("h", 1, gpus={"h100": 8})],
+SPEC = Spec(
+    nodes=[Nodes("a", 4, gpus={"a100": 8}), Nodes("h", 1, gpus={"h100": 8})],
     partitions={name: "QOS=lab" for name in ("red", "blue", "green")},
     topology=TOPOLOGY,
     policy=policy(*FLAVORS),
