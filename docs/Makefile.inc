@@ -10,3 +10,4 @@ dist_man_MANS += docs/scohort.1
 dist_doc_DATA += README.md
 dist_doc_DATA += docs/architecture.md
 dist_doc_DATA += docs/topology.md
+dist_doc_DATA += docs/reliability.md

@@ -70,7 +70,7 @@ class Faults:
     def _mend_nodes(self, snapshot: Snapshot) -> None:
         """Slurm saves its state late, so after a crash it may launch a job twice, which drains the node.
 
-        Release 22.05 may also count GPUs as used that no job holds, until any change to a partition.
+        A job without a queue that starts before its node registers leaks GPUs, until a partition changes.
         """
         nodes = take_nodes(self._cluster)
         for node in nodes:
