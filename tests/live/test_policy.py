@@ -35,11 +35,16 @@ def test_a_cold_start_fails_without_a_valid_policy(cluster, text, message):
         cluster.restart_controller(policy=SPEC.policy)
 
 
+def observes_all_nodes(cluster):
+    cluster.run("srun -p vision -N3 true")
+    return "in vision on a[01-03]" in cluster.log()
+
+
 def test_observe_logs_decisions_and_changes_none(cluster):
     stock = {"PreemptType": None, "PreemptMode": None}
     cluster.restart_controller(policy=teams(settings(mode="Observe")), settings=stock)
     try:
-        wait_log(cluster, "observing a policy")
+        wait_until(lambda: observes_all_nodes(cluster), "the nodes to register")
         first, _, third = (run_job(cluster, f"-p vision {NODE}") for _ in range(3))
         wait_log(cluster, f"would start job {first} in vision on a0")
         wait_log(cluster, f"would keep job {third} waiting: CohortQuota: needs 8")
