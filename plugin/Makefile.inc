@@ -38,6 +38,7 @@ plugin_cohort_engine_la_SOURCES += plugin/engine.hpp
 plugin_cohort_engine_la_SOURCES += plugin/gate.cpp
 plugin_cohort_engine_la_SOURCES += plugin/gate.hpp
 plugin_cohort_engine_la_SOURCES += plugin/hooks.cpp
+plugin_cohort_engine_la_SOURCES += plugin/hooks.hpp
 plugin_cohort_engine_la_SOURCES += plugin/leeway.cpp
 plugin_cohort_engine_la_SOURCES += plugin/leeway.hpp
 plugin_cohort_engine_la_SOURCES += plugin/mirror.cpp
