@@ -53,7 +53,6 @@ class Call final : public Selection {
   JobRecord job() const override { return JobRecord(test_.job); }
   std::string_view partition() const override { return test_.job->part_ptr->name; }
   bool offers(NodeId node) const override { return has(offered_.get(), node); }
-  NodeSet offered() const override { return nodeSetOf(offered_.get()); }
 
   // Backfill asks for each count and never for the whole, and empties the job's list of features meanwhile.
   bool isPartial() const override {
@@ -92,10 +91,6 @@ class Call final : public Selection {
   void refuse() override {
     reset();
     free_job_resources(&test_.job->job_resrcs);
-  }
-
-  void delayUntil(Time time) override {
-    if (purpose() != Purpose::Start) test_.job->start_time = std::max(test_.job->start_time, time);
   }
 
  private:

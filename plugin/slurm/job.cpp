@@ -26,7 +26,6 @@ JobId JobRecord::leader() const { return recordOf(*this).het_job_id; }
 Time JobRecord::submitTime() const { return recordOf(*this).details->submit_time; }
 Time JobRecord::startTime() const { return recordOf(*this).start_time; }
 bool JobRecord::isInteractive() const { return recordOf(*this).batch_flag == 0; }
-int JobRecord::restarts() const { return recordOf(*this).restart_cnt; }
 std::int64_t JobRecord::nice() const { return std::int64_t{recordOf(*this).details->nice} - NICE_OFFSET; }
 std::string_view JobRecord::systemComment() const { return viewOf(recordOf(*this).system_comment); }
 

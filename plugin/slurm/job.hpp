@@ -58,7 +58,6 @@ class JobRecord {
   Time startTime() const;
   Time timeLimit() const;  // Seconds or kNever; the partition's if it has none. Running: end minus start.
   Time protectedUntil() const;  // PreemptExemptTime.
-  int restarts() const;
   bool requeueable() const;
   bool isInteractive() const;  // From srun or salloc.
   Request request() const;

@@ -15,7 +15,6 @@ class Selection {
     Start,     // SELECT_MODE_RUN_NOW: the job starts if this succeeds.
     Backfill,  // SELECT_MODE_WILL_RUN, from the backfill scheduler.
     Estimate,  // SELECT_MODE_WILL_RUN, for sbatch --test-only.
-    Probe,     // SELECT_MODE_WILL_RUN while a job is submitted or changed; the time is not used.
   };
 
   virtual ~Selection() = default;
@@ -24,7 +23,6 @@ class Selection {
   virtual JobRecord job() const = 0;
   virtual std::string_view partition() const = 0;  // The one being tried.
   virtual bool offers(NodeId node) const = 0;
-  virtual NodeSet offered() const = 0;
   // Slurm asks for only some of the job's nodes now, for a count in its constraint.
   virtual bool isPartial() const = 0;
   // Slurm offers only the nodes of the job's --prefer now.
@@ -41,8 +39,6 @@ class Selection {
   virtual bool tryOn(std::span<const NodeId> nodes, bool all, std::span<const Slots> within = {}) = 0;
   // "Nodes busy", which is never taken as "can never run". Undoes an allocation that a try has made.
   virtual void refuse() = 0;
-  // After a successful try that is no Start: the job will start no earlier than this.
-  virtual void delayUntil(Time time) = 0;
 };
 
 // Whether cons_tres could start the job on these nodes, in that partition, once those jobs have gone, and
