@@ -25,7 +25,8 @@ def reservations(cluster):
 
 def runs_and_gets_an_estimate(cluster, options):
     assert cluster.run(f"srun {options} --time=5 --gpus=8 echo ran") == "ran\n"
-    assert "to start at" in cluster.attempt(f"sbatch {options} --time=5 --test-only --gpus=8 --wrap=true").stderr
+    estimate = cluster.attempt(f"sbatch {options} --time=5 --test-only --gpus=8 --wrap=true")
+    assert "to start at" in estimate.stderr
 
 
 # Slurm tries each alternative while it holds the lock of their list.
