@@ -52,7 +52,7 @@ def _queue(name: str, team: Team) -> dict[str, object]:
     limits = {"borrowingLimit": team.borrowing_limit, "lendingLimit": team.lending_limit}
     quota: dict[str, object] = {key: limit for key, limit in limits.items() if limit is not None}
     quota["name"] = "gres/gpu"
-    flavors = [{"name": key, "resources": [{**quota, "nominalQuota": n}]} for key, n in team.nominal.items()]
+    flavors = [{"name": key, "resources": [dict(quota, nominalQuota=n)]} for key, n in team.nominal.items()]
     return _manifest(
         "ClusterQueue",
         name,
