@@ -25,6 +25,7 @@ from cluster import Cluster, Nodes, Spec, wait_until
 from sites import cohort_policy, gpu_request, racks
 
 LOCK_METRIC = "slurm_cohort_lock_hold"
+TIMEOUT = 1200
 BATCH = 25  # The backlog has this many jobs of each request.
 
 
@@ -42,7 +43,7 @@ class Contender:
         self.samples.setdefault(label, []).append(1000 * (time.perf_counter() - begin))
 
     def submit(self, request: str) -> str:
-        return self.cluster.sbatch(request, script="exec sleep 1")
+        return self.cluster.sbatch(request, script="exec sleep 1", timeout=TIMEOUT)
 
     def controller_seconds(self) -> float:
         stat = Path(f"/proc/{self.cluster.daemons['slurmctld'].pid}/stat").read_text()
@@ -50,14 +51,14 @@ class Contender:
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def counters(self) -> dict[str, int]:
-        found = re.findall(r"Jobs (started|completed): +(\d+)", self.cluster.run("sdiag"))
+        found = re.findall(r"Jobs (started|completed): +(\d+)", self.cluster.run("sdiag", timeout=TIMEOUT))
         return {name: int(count) for name, count in found}
 
 
 def specs(node_count: int, teams: list[str]) -> dict[str, Spec]:
     nodes = Nodes("n", node_count, gpus={"a100": 8})
     policy = cohort_policy(teams, node_count, {"metricsFile": "@DIR@/cohort.prom"})
-    common = {"MaxJobCount": "100000", "MessageTimeout": "60", "AccountingStorageEnforce": "limits,qos"}
+    common = {"MaxJobCount": "100000", "MessageTimeout": "100", "AccountingStorageEnforce": "limits,qos"}
     stock = {"PreemptType": "preempt/qos", "PreemptMode": "REQUEUE"}
     qos = [
         "add qos scavenger",
@@ -93,12 +94,12 @@ def fill(contender: Contender, teams: list[str], node_count: int, backlog: list[
     cluster = contender.cluster
     for node in range(node_count):
         contender.fillers.append(cluster.sbatch(f"-p {teams[node % len(teams)]} --time=120 {gpu_request(8)}"))
-    cluster.wait_state(contender.fillers, "RUNNING", timeout=600)
+    cluster.wait_state(contender.fillers, "RUNNING", timeout=TIMEOUT)
     with ThreadPoolExecutor(4) as pool:
         arrays = pool.map(contender.submit, (f"--array=0-{BATCH - 1} {request}" for request in backlog))
         # An update of some of its tasks gives each a record of its own, far sooner than sbatch would.
         updates = "".join(f"update JobId={array}_[1-{BATCH - 1}] Comment=split\n" for array in arrays)
-    cluster.run("scontrol", input=updates, timeout=1200)
+    cluster.run("scontrol", input=updates, timeout=TIMEOUT)
     records = cluster.run("squeue --noheader --states=PENDING --Format=JobID").split()
     contender.figures["pending job records"] = len(records)
 
@@ -106,9 +107,10 @@ def fill(contender: Contender, teams: list[str], node_count: int, backlog: list[
 def probe(contender: Contender, request: str, phase: str, whole_queue: bool) -> None:
     cluster = contender.cluster
     contender.time(f"sbatch, {phase}", lambda: contender.submit(request))
-    contender.time(f"squeue -j, {phase}", lambda: cluster.attempt(f"squeue -j {contender.fillers[0]}"))
+    one_job = f"squeue -j {contender.fillers[0]}"
+    contender.time(f"squeue -j, {phase}", lambda: cluster.attempt(one_job, timeout=TIMEOUT))
     if whole_queue:
-        contender.time(f"squeue, {phase}", lambda: cluster.run("squeue"))
+        contender.time(f"squeue, {phase}", lambda: cluster.run("squeue", timeout=TIMEOUT))
 
 
 def probe_in_turn(contenders: list[Contender], stream: Iterator[str], turns: int) -> None:
@@ -126,7 +128,7 @@ def probe_in_turn(contenders: list[Contender], stream: Iterator[str], turns: int
 def drain(contender: Contender, probes: Iterator[str], seconds: float) -> None:
     """Frees every node, and measures how fast the backlog starts."""
     before, cpu, begin = contender.counters(), contender.controller_seconds(), time.monotonic()
-    contender.cluster.run(["scancel", *contender.fillers])
+    contender.cluster.popen(["scancel", *contender.fillers])
     turn = 0
     while time.monotonic() < begin + seconds:
         probe(contender, next(probes), "busy", whole_queue=turn % 4 == 0)
@@ -140,14 +142,18 @@ def drain(contender: Contender, probes: Iterator[str], seconds: float) -> None:
 
 
 def print_table(ours: Contender, stock: Contender) -> None:
+    """Prints what has been measured since the last table."""
     for contender in (ours, stock):
         for label, samples in contender.samples.items():
             contender.figures[f"{label}, median (ms)"] = statistics.median(samples)
-            contender.figures[f"{label}, p90 (ms)"] = statistics.quantiles(samples, n=10)[-1]
+            contender.figures[f"{label}, p90 (ms)"] = sorted(samples)[len(samples) * 9 // 10]
     print(f"{'':38}{stock.name:>10}{ours.name:>10}{'ratio':>8}")
     for label, theirs in stock.figures.items():
         mine = ours.figures[label]
         print(f"{label:38}{theirs:10.1f}{mine:10.1f}{mine / theirs if theirs else float('nan'):8.2f}")
+    for contender in (ours, stock):
+        contender.samples.clear()
+        contender.figures.clear()
 
 
 def lock_holds(cluster: Cluster) -> list[str]:
@@ -182,11 +188,12 @@ def main() -> None:
         list(pool.map(lambda each: fill(each, teams, options.nodes, backlog), contenders))
         probe_in_turn(contenders, stream, options.probes)
         ours, stock = contenders
+        print_table(ours, stock)
+        print(*lock_holds(ours.cluster), sep="\n", flush=True)
         print("emptying both", file=sys.stderr)
         list(pool.map(lambda each: drain(each, requests(teams), options.seconds), contenders))
-        holds = lock_holds(ours.cluster)
-    print_table(ours, stock)
-    print(*holds, sep="\n")
+        print_table(ours, stock)
+        print(*lock_holds(ours.cluster), sep="\n")
 
 
 if __name__ == "__main__":
