@@ -11,3 +11,5 @@ dist_doc_DATA += README.md
 dist_doc_DATA += docs/architecture.md
 dist_doc_DATA += docs/topology.md
 dist_doc_DATA += docs/reliability.md
+dist_doc_DATA += docs/performance.md
+dist_doc_DATA += docs/venus.svg
