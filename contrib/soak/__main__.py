@@ -37,10 +37,13 @@ def with_engine(spec: Spec, engine: Path, folder: Path) -> Spec:
     for plugin in (host.BUILD / "plugin/.libs").glob("*.so"):
         shutil.copy(plugin, folder)
     shutil.copy(engine, folder / "cohort_engine.so")
-    runtimes = re.findall(r"lib[at]san\S* => (\S+)", subprocess.check_output(["ldd", engine], text=True))
+    needed = set(re.findall(r"U __([at]san)_", subprocess.check_output(["nm", "-D", engine], text=True)))
+    runtimes = [subprocess.getoutput(f"g++ -print-file-name=lib{name}.so") for name in needed]
+    # Without the build's folder: Slurm would silently fall back on it if this engine failed to load.
+    stock = host.plugin_path().rpartition(":")[2]
     return dataclasses.replace(
         spec,
-        settings={**spec.settings, "PluginDir": f"{folder}:{host.plugin_path()}"},
+        settings={**spec.settings, "PluginDir": f"{folder}:{stock}"},
         controller_env={"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"},
     )
 
