@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from cluster import Cluster, DaemonError, Spec, host
+from cluster import Cluster, CommandError, DaemonError, Spec, host
 
 from . import site
 from .judge import Violation
@@ -38,7 +38,8 @@ def with_engine(spec: Spec, engine: Path, folder: Path) -> Spec:
         shutil.copy(plugin, folder)
     shutil.copy(engine, folder / "cohort_engine.so")
     needed = set(re.findall(r"U __([at]san)_", subprocess.check_output(["nm", "-D", engine], text=True)))
-    runtimes = [subprocess.getoutput(f"g++ -print-file-name=lib{name}.so") for name in needed]
+    # A sanitizer looks for the C++ runtime's throw at start, and slurmctld is a C program.
+    runtimes = [subprocess.getoutput(f"g++ -print-file-name=lib{name}.so") for name in [*needed, "stdc++"]]
     # Without the build's folder: Slurm would silently fall back on it if this engine failed to load.
     stock = host.plugin_path().rpartition(":")[2]
     return dataclasses.replace(
@@ -61,7 +62,7 @@ def main() -> int:
     ) as cluster:
         try:
             figures = Soak(cluster, goal, progress).run()
-        except (Violation, DaemonError) as error:
+        except (Violation, CommandError, DaemonError) as error:
             os.environ["KEEP_CLUSTER"] = "1"
             for kind in ("jobs", "nodes"):
                 shown = cluster.attempt(f"scontrol --details show {kind}")
