@@ -9,9 +9,10 @@
 namespace cohort::core {
 namespace {
 
-constexpr std::size_t kMostDomains = 16;     // Whose proposals are completed and checked.
-constexpr std::size_t kMostCombined = 24;    // Candidates among which all combinations are tried...
-constexpr std::int64_t kMostSteps = 20'000;  // ...until this effort is spent.
+constexpr std::size_t kMostCandidates = 512;  // The cheapest. Beyond them, a huge cluster saves little.
+constexpr std::size_t kMostDomains = 16;      // Whose proposals are completed and checked.
+constexpr std::size_t kMostCombined = 24;     // Candidates among which all combinations are tried...
+constexpr std::int64_t kMostSteps = 20'000;   // ...until this effort is spent.
 // Under LeastDisruption, each victim also counts as this long a run of the average job. Otherwise a team's
 // many small jobs would be preempted again and again, where one larger job would have done.
 constexpr double kRestartSeconds = 3600;
@@ -85,6 +86,8 @@ class Economy {
       if (victim.cause == Cause::InClusterQueue)
         highestOwn = std::max(highestOwn, std::optional(victim.job->priority));
     }
+    const std::size_t most = kMostCandidates + best_.size();
+    double bound = bestCost_;
     const WithDemand withJob(claim_.demand);
     for (Queue& queue : cluster_.queues) {
       if (!mayGo(queue)) continue;
@@ -92,11 +95,22 @@ class Economy {
       for (Running* job : queue.running) {
         ++cluster_.effort;
         if (std::optional(job->priority) > (own ? highestOwn : highest)) break;
-        if (!isCandidate(claim_, *job)) continue;
-        if (const double cost = priceOf(*job); cost < bestCost_) candidates_.push_back({job, cost});
+        const double cost = priceOf(*job);
+        if (cost < bound && isCandidate(claim_, *job)) candidates_.push_back({job, cost});
+        if (candidates_.size() == 2 * most) bound = keepCheapest(most);
       }
     }
+    if (candidates_.size() > most) keepCheapest(most);
     std::ranges::sort(candidates_, isCheaper);
+  }
+
+  // Returns the cost of the cheapest candidate that is dropped.
+  double keepCheapest(std::size_t count) {
+    std::ranges::nth_element(candidates_, candidates_.begin() + static_cast<std::ptrdiff_t>(count),
+                             isCheaper);
+    const double dropped = candidates_[count].cost;
+    candidates_.resize(count);
+    return dropped;
   }
 
   // Ways to make room, one in each domain that could hold the job, and the cheapest first.
