@@ -24,7 +24,7 @@ EXTRA_DIST += pyproject.toml
 
 ## `make core/planner.tidy` runs clang-tidy on core/planner.cpp, with the flags of the build.
 %.tidy: %.cpp $(BUILT_SOURCES)
-	$(AM_V_GEN)clang-tidy --quiet $< -- -I. $(UNIT_CPPFLAGS) $(CPPFLAGS) -std=c++20 -Wno-reserved-user-defined-literal -fno-caret-diagnostics
+	$(AM_V_GEN)clang-tidy --quiet $< -- -I. $(UNIT_CPPFLAGS) $(CPPFLAGS) -std=c++20 -fno-caret-diagnostics
 EXTRA_DIST += contrib/example-trace
 
 dist_doc_DATA += contrib/grafana-dashboard.json

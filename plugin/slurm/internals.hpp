@@ -11,6 +11,7 @@ extern "C" {
 #pragma GCC diagnostic push
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wkeyword-macro"
+#pragma clang diagnostic ignored "-Wreserved-user-defined-literal"
 #endif
 #define operator operator_  // The name of a field.
 #include "config.h"
