@@ -153,7 +153,8 @@ def test_a_job_holds_its_quota_while_its_node_powers_up(start_cluster):
     job = cluster.sbatch(f"-p vision --nodelist=c01 {NODE}")
     cluster.wait_state(job, "CONFIGURING")
     assert_available(cluster, 16)
-    wait_until(lambda: "POWERING_UP" in cluster.run("scontrol show node c01"), "the node to power up")
+    # Slurm hides a cloud node until it powers up.
+    wait_until(lambda: "POWERING_UP" in cluster.attempt("scontrol show node c01").stdout, "c01 to power up")
     cluster.start_nodes("c01", options=["-b"])  # As after a boot.
     cluster.wait_state(job, "RUNNING", timeout=90)
     assert_available(cluster, 0)
