@@ -163,7 +163,8 @@ bool wouldFit(JobRecord job, std::string_view partition, std::span<const NodeId>
   const Override startTime(record.start_time);
   const Override cpus(record.total_cpus);
   const Override memory(record.details->pn_min_memory);
-  const bool fits = consTres(test) == SLURM_SUCCESS;
+  // Given victims, newer releases ignore TEST_NOW_ONLY and also succeed if other jobs have to end first.
+  const bool fits = consTres(test) == SLURM_SUCCESS && record.start_time <= time(nullptr);
   free_job_resources(&record.job_resrcs);
   return fits;
 }
