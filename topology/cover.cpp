@@ -283,7 +283,7 @@ Choice Cover::follow(int trail) const {
   std::ranges::sort(choice[level_]);
   for (int level = level_ + 1; level <= top_; ++level) {
     for (const DomainId child : choice[level - 1]) choice[level].push_back(tree_.parent(level - 1, child));
-    choice[level].erase(std::ranges::unique(choice[level]).begin(), choice[level].end());
+    choice[level].erase(std::unique(choice[level].begin(), choice[level].end()), choice[level].end());
   }
   std::ranges::stable_sort(choice[level_], std::greater(), [&](DomainId domain) { return slots_[domain]; });
   return choice;
