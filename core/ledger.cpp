@@ -53,8 +53,10 @@ void Account::charge(Amount change) {
     const Amount borrows = std::max<Amount>(0, account->used - account->total);
     if (borrows == borrowed) continue;
     account->debt->borrowed += borrows - borrowed;
-    account->tenant->accountsOver += static_cast<int>(borrows > 0) - static_cast<int>(borrowed > 0);
     account->tenant->knownShare.reset();
+    if (borrows > 0 && borrowed > 0) continue;
+    account->tenant->accountsOver += borrows > 0 ? 1 : -1;
+    if (pair < kLastBit) account->tenant->overBits ^= bitOf(pair);
   }
 }
 
@@ -65,6 +67,7 @@ Account* Tenant::find(PairId pair) const {
 
 bool Tenant::overOnAny(std::span<const PairId> pairs) const {
   return accountsOver > 0 && std::ranges::any_of(pairs, [&](PairId pair) {
+           if (pair < kLastBit) return (overBits & bitOf(pair)) != 0;
            const Account* account = find(pair);
            return account != nullptr && account->over();
          });

@@ -17,8 +17,9 @@ namespace cohort::core {
 
 using PairId = int;  // One resource in one flavor.
 
-// Sets of pairs that share no bit share no pair.
-inline std::uint64_t bitOf(PairId pair) { return std::uint64_t{1} << (pair % 64); }
+// Sets of pairs that share no bit share no pair. The last bit stands for many, each other one for one.
+inline constexpr PairId kLastBit = 63;
+inline std::uint64_t bitOf(PairId pair) { return std::uint64_t{1} << std::min(pair, kLastBit); }
 
 // A tenant of weight 0 that borrows is above all others, and its value is then not weighted.
 struct Share {
@@ -84,6 +85,7 @@ struct Tenant {
   std::vector<Account*> accounts;  // By pair. A cohort has one for every pair of its tree.
   std::vector<Debt*> debts;
   int accountsOver = 0;
+  std::uint64_t overBits = 0;  // Of those accounts, without the last bit.
   mutable std::optional<Share> knownShare;
 
   Account* find(PairId pair) const;

@@ -1,38 +1,19 @@
-// A job's lost work is its dominant resource times the time that it has run. This file only proposes cheap
-// sets of victims. A set counts once the ordinary search, shown no other jobs, has accepted it, so all the
-// rules of that search hold here too.
+// This file only proposes cheap sets of victims. A set counts once the ordinary search, shown no other jobs,
+// has accepted it, so all the rules of that search hold here too.
 #include "core/lost_work.hpp"
 
 #include <unordered_set>
 #include <utility>
 
+#include "core/prices.hpp"
+
 namespace cohort::core {
 namespace {
 
-constexpr std::size_t kMostCandidates = 512;  // The cheapest. Beyond them, a huge cluster saves little.
-constexpr std::size_t kMostDomains = 16;      // Whose proposals are completed and checked.
-constexpr std::size_t kMostCombined = 24;     // Candidates among which all combinations are tried...
-constexpr std::int64_t kMostSteps = 20'000;   // ...until this effort is spent.
-// Under LeastDisruption, each victim also counts as this long a run of the average job. Otherwise a team's
-// many small jobs would be preempted again and again, where one larger job would have done.
-constexpr double kRestartSeconds = 3600;
-
-struct Priced {
-  Running* job = nullptr;
-  double cost = 0;
-};
-
-using Bundle = std::vector<Priced>;
-
-double costOf(std::span<const Priced> bundle) {
-  double cost = 0;
-  for (const Priced& each : bundle) cost += each.cost;
-  return cost;
-}
-
-bool isCheaper(const Priced& a, const Priced& b) {
-  return a.cost != b.cost ? a.cost < b.cost : VictimFirst()(a.job, b.job);
-}
+constexpr std::size_t kMostDomains = 16;            // Whose proposals are completed and checked.
+constexpr std::size_t kMostCombined = 24;           // Candidates among which all combinations are tried...
+constexpr std::int64_t kMostSteps = 20'000;         // ...until this effort is spent.
+constexpr std::int64_t kMostStepsInACrowd = 2'000;  // With more to choose from, greed is nearly as good.
 
 class Economy {
  public:
@@ -40,16 +21,15 @@ class Economy {
       : cluster_(cluster),
         claim_(claim),
         fit_(*claim.fit),
-        restartCost_(cluster.policy.settings.victimOrder == VictimOrder::LeastDisruption
-                         ? kRestartSeconds * cluster.meanJobSize()
-                         : 0),
+        prices_(cluster, claim.now),
         byShares_(std::ranges::count(usual, Cause::InCohortFairSharing, &Taken::cause) > 0),
         best_(std::move(usual)),
-        bestCost_(priceOf(best_)) {}
+        bestCost_(prices_.of(best_)) {}
 
   Victims run() {
     const Gauges::Rehearsal rehearsal(cluster_.gauges);
-    gatherCandidates();
+    candidates_ =
+        cheapestCandidates(cluster_, claim_, best_, [&](const Queue& queue) { return mayGo(queue); });
     if (candidates_.empty()) return std::move(best_);
     if (cluster_.seating.hasRoom(fit_)) {
       complete({});
@@ -57,62 +37,15 @@ class Economy {
       for (const Bundle& bundle : cheapestDomains()) complete(bundle);
     }
     std::erase_if(candidates_, [&](const Priced& each) { return each.cost >= bestCost_; });
-    if (candidates_.size() > kMostCombined) candidates_.resize(kMostCombined);
-    effortLimit_ = cluster_.effort + kMostSteps;
+    const bool isCrowded = candidates_.size() > kMostCombined;
+    if (isCrowded) candidates_.resize(kMostCombined);
+    effortLimit_ = cluster_.effort + (isCrowded ? kMostStepsInACrowd : kMostSteps);
     Bundle none;
     combine(none, candidates_.size());
     return std::move(best_);
   }
 
  private:
-  // The extra moment tells jobs that have only just started apart by size.
-  double priceOf(const Running& job) const {
-    return job.size * (static_cast<double>(std::max<Time>(0, claim_.now - job.startTime)) + kMoment) +
-           restartCost_;
-  }
-
-  double priceOf(const Victims& victims) const {
-    double price = 0;
-    for (const Taken& victim : victims) price += priceOf(*victim.job);
-    return price;
-  }
-
-  // A job's own queue gives no victim that the usual search did not need, and nobody one of higher priority.
-  void gatherCandidates() {
-    std::optional<std::int64_t> highestOwn;
-    std::optional<std::int64_t> highest;
-    for (const Taken& victim : best_) {
-      highest = std::max(highest, std::optional(victim.job->priority));
-      if (victim.cause == Cause::InClusterQueue)
-        highestOwn = std::max(highestOwn, std::optional(victim.job->priority));
-    }
-    const std::size_t most = kMostCandidates + best_.size();
-    double bound = bestCost_;
-    const WithDemand withJob(claim_.demand);
-    for (Queue& queue : cluster_.queues) {
-      if (!mayGo(queue)) continue;
-      const bool own = &queue == claim_.ask->queue;
-      for (Running* job : queue.running) {
-        ++cluster_.effort;
-        if (std::optional(job->priority) > (own ? highestOwn : highest)) break;
-        const double cost = priceOf(*job);
-        if (cost < bound && isCandidate(claim_, *job)) candidates_.push_back({job, cost});
-        if (candidates_.size() == 2 * most) bound = keepCheapest(most);
-      }
-    }
-    if (candidates_.size() > most) keepCheapest(most);
-    std::ranges::sort(candidates_, isCheaper);
-  }
-
-  // Returns the cost of the cheapest candidate that is dropped.
-  double keepCheapest(std::size_t count) {
-    std::ranges::nth_element(candidates_, candidates_.begin() + static_cast<std::ptrdiff_t>(count),
-                             isCheaper);
-    const double dropped = candidates_[count].cost;
-    candidates_.resize(count);
-    return dropped;
-  }
-
   // Ways to make room, one in each domain that could hold the job, and the cheapest first.
   std::vector<Bundle> cheapestDomains() {
     const Tree& tree = cluster_.site.tree();
@@ -255,25 +188,28 @@ class Economy {
   void propose(const Bundle& bundle) {
     if (costOf(bundle) >= bestCost_) return;
     std::unordered_set<const Running*> proposed;
+    std::vector<const Tenant*> tenants;
     for (const Priced& each : bundle) {
       cluster_.giveBack(*each.job);
       proposed.insert(each.job);
+      for (const Tenant* above = each.job->queue->tenant; above != nullptr; above = above->parent)
+        tenants.push_back(above);
     }
+    std::ranges::sort(tenants);
     Claim restricted = claim_;
+    restricted.onlyWithin = tenants;
     restricted.only = [&](const Running& job) { return proposed.contains(&job); };
     if (Victims victims = findVictims(cluster_, restricted); !victims.empty()) {
       best_ = std::move(victims);
-      bestCost_ = priceOf(best_);
+      bestCost_ = prices_.of(best_);
     }
     for (const Priced& each : bundle) cluster_.takeAway(*each.job);
   }
 
-  static constexpr double kMoment = 1e-6;
-
   Cluster& cluster_;
   const Claim& claim_;
   const Fit& fit_;
-  const double restartCost_;
+  const Prices prices_;
   const bool byShares_;
   Victims best_;
   double bestCost_;

@@ -36,7 +36,6 @@ class VictimSearch {
   const Claim& claim_;
   Gauges::Rehearsal rehearsal_;
   WithDemand withJob_;
-  std::uint64_t shortBits_ = 0;
   Victims taken_;
 };
 

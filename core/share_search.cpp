@@ -134,6 +134,7 @@ class ShareSearch {
   const Tenant* highestChild(const Tenant& cohort) {
     const Tenant* best = nullptr;
     for (const Tenant* child : cohort.children) {
+      if (claim_.passesOver(*child)) continue;
       if (isClosed(*child) || (best != nullptr && child->share() < best->share())) continue;
       if (!child->overOnAny(claim_.shortPairs) && !isOurs(*child)) continue;
       if (child->isQueue && front(*child) == nullptr) {

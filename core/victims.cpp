@@ -12,6 +12,14 @@ Preempts ruleFor(const Ask& ask, const Queue& victims) {
   return &victims == ask.queue ? policy.withinClusterQueue : policy.reclaimWithinCohort;
 }
 
+bool holdsAny(const Running& job, std::span<const PairId> pairs) {
+  return std::ranges::any_of(pairs, [&](PairId pair) {
+    const auto isInPair = [&](const Charge& each) { return each.account->pair == pair; };
+    return (job.pairBits & bitOf(pair)) != 0 &&
+           (pair < kLastBit || std::ranges::any_of(job.charges, isInPair));
+  });
+}
+
 }  // namespace
 
 bool allows(Preempts rule, const Ask& ask, std::int64_t priority, Time submitTime) {
@@ -22,14 +30,11 @@ bool allows(Preempts rule, const Ask& ask, std::int64_t priority, Time submitTim
 
 bool isCandidate(const Claim& claim, const Running& job) {
   const Ask& ask = *claim.ask;
-  if (job.absent || job.protectedUntil > claim.now) return false;
+  if (job.absent || job.protectedUntil > claim.now || !holdsAny(job, claim.shortPairs)) return false;
   if (!allows(ruleFor(ask, *job.queue), ask, job.priority, job.submitTime)) return false;
   const bool bothWeary = std::min(ask.preemptions, job.preemptions) >= kWearyAfter;
   if (job.queue != ask.queue && (job.neverBorrows || bothWeary)) return false;
-  const auto isShort = [&](const Charge& each) {
-    return std::ranges::find(claim.shortPairs, each.account->pair) != claim.shortPairs.end();
-  };
-  return std::ranges::any_of(job.charges, isShort) && (!claim.only || claim.only(job));
+  return !claim.only || claim.only(job);
 }
 
 bool isExposed(const Claim& claim, const Tenant& queue) {
@@ -62,7 +67,6 @@ VictimSearch::VictimSearch(Cluster& cluster, const Claim& claim)
     : cluster_(cluster), claim_(claim), rehearsal_(cluster.gauges), withJob_(claim.demand) {
   ++cluster_.searches;
   cluster_.effort += std::ssize(claim.demand);
-  for (const PairId pair : claim.shortPairs) shortBits_ |= bitOf(pair);
 }
 
 SearchMark& VictimSearch::mark(const Tenant& tenant) {
@@ -79,9 +83,10 @@ Running* VictimSearch::findFront(const Tenant& queue) {
   const Queue& victims = cluster_.queueOf(queue);
   const Preempts rule = ruleFor(ask, victims);
   SearchMark& list = mark(queue);
+  if (claim_.passesOver(queue)) return nullptr;
   for (; list.next != victims.running.end(); ++list.next, ++cluster_.effort) {
     Running& job = **list.next;
-    if ((job.pairBits & shortBits_) != 0 && isCandidate(claim_, job)) return list.front = &job;
+    if (isCandidate(claim_, job)) return list.front = &job;
     // Priorities only rise from here.
     if (!allows(rule, ask, job.priority, kNever)) break;
   }

@@ -20,7 +20,12 @@ struct Claim {
   std::vector<PairId> shortPairs;
   std::optional<Fit> fit;  // Set if the job needs room as well as quota.
   Time now = 0;
-  std::function<bool(const Running&)> only;  // If set, all other jobs are spared.
+  std::function<bool(const Running&)> only;   // If set, all other jobs are spared.
+  std::span<const Tenant* const> onlyWithin;  // If not empty, no other tenant has such a job. Sorted.
+
+  bool passesOver(const Tenant& tenant) const {
+    return !onlyWithin.empty() && !std::ranges::binary_search(onlyWithin, &tenant);
+  }
 };
 
 // Whether a queue's preemption rule lets a job displace one of that priority and age.

@@ -100,12 +100,20 @@ void snapshot(Bench& bench) {
   }
 }
 
+// The workload lists its jobs by rising id.
+std::int64_t gpuSecondsLost(const State& state, const Victim& victim) {
+  const auto job = std::ranges::lower_bound(state.jobs, victim.job, {}, &Job::id);
+  return job->running ? job->shape.tasks * amountOf(job->shape.perTask, kGpu) * (state.now - job->startTime)
+                      : 0;
+}
+
 // Runs one whole plan in each iteration, and reports the CPU time of each start and the planner's memory.
 void planOnce(Bench& bench, Scale scale) {
   const Workload workload(scale);
   const Policy policy = workload.policy();
   std::int64_t starts = 0;
   std::int64_t victims = 0;
+  std::int64_t lost = 0;
   for ([[maybe_unused]] auto iteration : bench) {
     bench.PauseTiming();
     const double heap = heapMegabytes();
@@ -114,6 +122,7 @@ void planOnce(Bench& bench, Scale scale) {
     for (const Start& start : planner->plan(workload.state().now).starts) {
       ++starts;
       victims += std::ssize(start.victims);
+      for (const Victim& victim : start.victims) lost += gpuSecondsLost(workload.state(), victim);
     }
     bench.PauseTiming();
     bench.counters["MB"] = heapMegabytes() - heap;
@@ -122,6 +131,7 @@ void planOnce(Bench& bench, Scale scale) {
   }
   bench.counters["starts"] = perIteration(starts);
   bench.counters["victims"] = perIteration(victims);
+  bench.counters["gpu_hours_lost"] = perIteration(lost / 3600);
   bench.counters["per_start"] = {static_cast<double>(starts),
                                  benchmark::Counter::kIsRate | benchmark::Counter::kInvert};
 }

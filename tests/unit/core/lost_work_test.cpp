@@ -48,6 +48,35 @@ TEST_F(LostWork, ALowerPriorityGoesFirstHoweverDear) {
   EXPECT_EQ(under(VictimOrder::LeastDisruption), "3 on n0 without 1");
 }
 
+TEST_F(LostWork, VictimsComeFromTheRightOfVeryManyFlavors) {
+  constexpr int kFlavors = 70;  // More than a word has bits.
+  std::string owned;
+  std::string none;
+  for (NodeId node = 0; node < kFlavors; ++node) {
+    const std::string flavor = "f" + std::to_string(node);
+    addRack(1, flavor);
+    owned += flavor + ": 8, ";
+    none += flavor + ": 0, ";
+  }
+  addQueue("owner", owned, kReclaims);
+  addQueue("guest", none);
+  for (NodeId node = 0; node < kFlavors; ++node) runFor(kHour - node, "guest", {node}, {.gpus = 8});
+  submit("owner", {.constraint = "f66"});
+  EXPECT_EQ(under(VictimOrder::NewestFirst), "71 on n66 without 67");
+  EXPECT_EQ(under(VictimOrder::LeastLostWork), "71 on n66 without 67");
+}
+
+TEST_F(LostWork, ACheapVictimIsFoundInACrowdOfDearOnes) {
+  constexpr int kNodes = 1500;
+  addRack(kNodes + 4);
+  addQueue("owner", "a100: 16000", kReclaims);
+  addQueue("guest", "a100: 0");
+  runFor(kHour, "guest", {kNodes, kNodes + 1, kNodes + 2, kNodes + 3}, {.gpus = 8});
+  for (NodeId node = 0; node < kNodes; ++node) runFor(2 * kHour + node, "guest", {node}, {.gpus = 8});
+  submit("owner", {.gpus = 8});
+  EXPECT_EQ(under(VictimOrder::LeastLostWork), "1502 on n0 without 2");
+}
+
 TEST_F(LostWork, NoQueueGivesMoreThanItBorrows) {
   addRack(34);
   addQueue("owner", "a100: 24", kReclaims);
