@@ -61,6 +61,7 @@ tests_planner_benchmark_SOURCES += tests/bench/compact_benchmark.cpp
 EXTRA_DIST += tests/bench/live_benchmark.py
 EXTRA_DIST += tests/bench/simulator_check.py
 EXTRA_DIST += tests/bench/sites.py
+EXTRA_DIST += tests/bench/victim_orders.py
 tests_conf_test_SOURCES += tests/unit/conf/audit_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/metrics_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/policies.hpp

@@ -1,8 +1,8 @@
 """Measures the plugins against stock Slurm (cons_tres, multifactor, topology/tree and preempt/qos).
 
 Two private clusters get the same jobs. While both are full, with their backlogs waiting, commands go to each
-in turn, so that the machine's noise falls on both alike. Then both are emptied, and work on their backlogs of
-short jobs at the same time.
+in turn, so that the machine's noise falls on both alike. Then each is emptied, and works on its backlog of short
+jobs while the other's controller is paused. As at a real site, the nodes do not run on the controller's cores.
 
     PYTHONPATH=contrib python3 tests/bench/live_benchmark.py
 """
@@ -13,6 +13,7 @@ import getpass
 import os
 import random
 import re
+import signal
 import statistics
 import sys
 import time
@@ -44,6 +45,9 @@ class Contender:
 
     def submit(self, request: str) -> str:
         return self.cluster.sbatch(request, script="exec sleep 1", timeout=TIMEOUT)
+
+    def signal_controller(self, number: int) -> None:
+        os.kill(self.cluster.daemons["slurmctld"].pid, number)
 
     def controller_seconds(self) -> float:
         stat = Path(f"/proc/{self.cluster.daemons['slurmctld'].pid}/stat").read_text()
@@ -78,6 +82,23 @@ def specs(node_count: int, teams: list[str]) -> dict[str, Spec]:
         )
         for name, plugins in (("cohort", True), ("stock", False))
     }
+
+
+def separate_cores(clusters: list[Cluster]) -> None:
+    """Half of the cores go to the slurmds and their jobs, the rest to the other daemons and the commands."""
+    cores = sorted(os.sched_getaffinity(0))
+    for_nodes, for_others = cores[: len(cores) // 2], cores[len(cores) // 2 :]
+
+    def pin(pid: int, allowed: list[int]) -> None:
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread), allowed)
+
+    pin(os.getpid(), for_others)
+    for cluster in clusters:
+        nodes = set(cluster.spec.nodes[0].names)
+        for name, daemon in cluster.daemons.items():
+            pin(daemon.pid, for_nodes if name in nodes else for_others)
 
 
 def requests(teams: list[str]) -> Iterator[str]:
@@ -118,7 +139,7 @@ def probe_in_turn(contenders: list[Contender], stream: Iterator[str], turns: int
     for turn in range(turns):
         request = next(stream)
         for contender in contenders:
-            probe(contender, request, "full", whole_queue=turn % 8 == 0)
+            probe(contender, request, "full", whole_queue=turn % 2 == 0)
             time.sleep(0.05)
     for contender, cpu in zip(contenders, before):
         used = contender.controller_seconds() - cpu
@@ -139,6 +160,16 @@ def drain(contender: Contender, probes: Iterator[str], seconds: float) -> None:
     contender.figures["jobs started per second"] = started / elapsed
     contender.figures["jobs completed per second"] = (after["completed"] - before["completed"]) / elapsed
     contender.figures["controller CPU per start (ms)"] = 1000 * cpu / max(started, 1)
+
+
+def settle(contender: Contender) -> None:
+    """Lets the last jobs end, so that they take no time from the other cluster."""
+    cluster = contender.cluster
+    closing = "".join(f"update PartitionName={name} State=DOWN\n" for name in cluster.spec.partitions)
+    cluster.run("scontrol", input=closing, timeout=TIMEOUT)
+    active = "squeue --noheader --states=RUNNING,COMPLETING"
+    wait_until(lambda: not cluster.run(active, timeout=TIMEOUT).strip(), "the last jobs to end", TIMEOUT)
+    contender.signal_controller(signal.SIGSTOP)
 
 
 def print_table(ours: Contender, stock: Contender) -> None:
@@ -186,12 +217,19 @@ def main() -> None:
         pool = stack.enter_context(ThreadPoolExecutor(len(contenders)))
         print("filling both clusters", file=sys.stderr)
         list(pool.map(lambda each: fill(each, teams, options.nodes, backlog), contenders))
+        separate_cores([each.cluster for each in contenders])
         probe_in_turn(contenders, stream, options.probes)
         ours, stock = contenders
         print_table(ours, stock)
         print(*lock_holds(ours.cluster), sep="\n", flush=True)
-        print("emptying both", file=sys.stderr)
-        list(pool.map(lambda each: drain(each, requests(teams), options.seconds), contenders))
+        for each in contenders:
+            each.signal_controller(signal.SIGSTOP)
+            stack.callback(each.signal_controller, signal.SIGCONT)
+        for each in reversed(contenders):
+            print(f"emptying {each.name}", file=sys.stderr)
+            each.signal_controller(signal.SIGCONT)
+            drain(each, requests(teams), options.seconds)
+            settle(each)
         print_table(ours, stock)
         print(*lock_holds(ours.cluster), sep="\n")
 
