@@ -117,7 +117,8 @@ def test_a_pending_job_that_is_updated_is_planned_again(cluster):
     run_job(cluster, f"-p alone {NODE}")
     smaller, moved = (cluster.sbatch(f"-p alone -N2 {NODE}") for _ in range(2))
     wait_reason(cluster, moved, "CohortQuota")
-    cluster.run(f"scontrol update JobId={moved} Partition=speech")
+    # Without slurmdbd, Slurm answers a change of partition with whatever errno its thread last saw.
+    wait_until(lambda: cluster.attempt(f"scontrol update JobId={moved} Partition=speech").returncode == 0)
     cluster.run(f"scontrol update JobId={smaller} Gres=gpu:4")
     cluster.wait_state([smaller, moved], "RUNNING")
 
