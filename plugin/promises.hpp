@@ -99,7 +99,8 @@ class Promises {
   Time plannedAt_ = 0;
   Time lastKept_ = 0;
   Time backfilledAt_ = 0;
-  bool madeProgress_ = false;  // Slurm starts only so many jobs in one pass.
+  Clock::duration looksLeft_{};  // In this review.
+  bool madeProgress_ = false;    // Slurm starts only so many jobs in one pass.
   bool wantsPass_ = false;
 };
 

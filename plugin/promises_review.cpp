@@ -16,6 +16,8 @@ constexpr auto kPatience = 2s;
 // In Observe mode a promise stands this long, and is then thought over.
 constexpr auto kObservation = 30s;
 constexpr int kMostRefusals = 3;
+// Asking cons_tres for other nodes is dear. When hundreds of promises wait, they take turns.
+constexpr Time kLooksPerSecond = 20;
 
 // How long the main scheduler gets to start a job that is ready: once no other job starts any more, and at
 // most.
@@ -29,6 +31,7 @@ constexpr Time kBackfillLag = 120;
 void Promises::review(Time now) {
   NodeSet completing = promises_.empty() ? NodeSet() : slurm::completingNodes();
   completing.resize(cluster_.planner().nodes().size());
+  looksLeft_ = kSlice;
   std::vector<JobId> jobs;
   for (const auto& promise : promises_) jobs.push_back(promise.first);
   for (const JobId job : jobs) {
@@ -106,12 +109,15 @@ std::string Promises::obstacle(Promise& promise, JobRecord record, const NodeSet
 
 bool Promises::fitsElsewhere(Promise& promise, JobRecord record, const NodeSet& completing, Time now) {
   if (Clock::now() - promise.made < kPatience) return false;
-  if (now < promise.nextLook) return promise.readySince != 0 && promise.mayWiden && promise.refusals == 0;
-  promise.nextLook = now + 1;
+  if (now < promise.nextLook || looksLeft_ <= 0s)
+    return promise.readySince != 0 && promise.mayWiden && promise.refusals == 0;
+  promise.nextLook = now + 1 + std::ssize(promises_) / kLooksPerSecond;
+  const Clock::time_point start = Clock::now();
   const std::vector<std::vector<NodeId>> wider = widerPlacementsOf(promise, record, now);
   std::vector<NodeId> nodes = wider.empty() ? promise.nodes : wider.back();
   std::erase_if(nodes, [&](NodeId node) { return completing[node]; });
   const bool fits = !nodes.empty() && slurm::wouldFit(record, promise.start.partition, nodes, {});
+  looksLeft_ -= Clock::now() - start;
   promise.mayWiden = promise.mayWiden || fits;
   return fits;
 }

@@ -1,8 +1,9 @@
 """Measures the plugins against stock Slurm (cons_tres, multifactor, topology/tree and preempt/qos).
 
 Two private clusters get the same jobs. While both are full, with their backlogs waiting, commands go to each
-in turn, so that the machine's noise falls on both alike. Then each is emptied, and works on its backlog of short
-jobs while the other's controller is paused. As at a real site, the nodes do not run on the controller's cores.
+in turn, so that the machine's noise falls on both alike. Then each is emptied, and works on its backlog of
+short jobs while the other's controller is paused. Its nodes then keep off the controller's cores, as they do
+at a real site.
 
     PYTHONPATH=contrib python3 tests/bench/live_benchmark.py
 """
@@ -138,8 +139,9 @@ def probe_in_turn(contenders: list[Contender], stream: Iterator[str], turns: int
     before = [contender.controller_seconds() for contender in contenders]
     for turn in range(turns):
         request = next(stream)
-        for contender in contenders:
-            probe(contender, request, "full", whole_queue=turn % 2 == 0)
+        # A command suffers from the scheduler's pass that the one before it has set off.
+        for contender in contenders if turn % 2 else reversed(contenders):
+            probe(contender, request, "full", whole_queue=turn % 4 < 2)
             time.sleep(0.05)
     for contender, cpu in zip(contenders, before):
         used = contender.controller_seconds() - cpu
@@ -202,8 +204,8 @@ def main() -> None:
     parser.add_argument("--nodes", type=int, default=256)
     parser.add_argument("--queues", type=int, default=50)
     parser.add_argument("--pending", type=int, default=10_000)
-    parser.add_argument("--probes", type=int, default=200, help="commands timed on each full cluster")
-    parser.add_argument("--seconds", type=float, default=60, help="how long each works on its backlog")
+    parser.add_argument("--probes", type=int, default=100, help="commands timed on each full cluster")
+    parser.add_argument("--seconds", type=float, default=120, help="how long each works on its backlog")
     options = parser.parse_args()
     teams = [f"team{number}" for number in range(options.queues)]
     stream = requests(teams)
@@ -217,11 +219,11 @@ def main() -> None:
         pool = stack.enter_context(ThreadPoolExecutor(len(contenders)))
         print("filling both clusters", file=sys.stderr)
         list(pool.map(lambda each: fill(each, teams, options.nodes, backlog), contenders))
-        separate_cores([each.cluster for each in contenders])
         probe_in_turn(contenders, stream, options.probes)
         ours, stock = contenders
         print_table(ours, stock)
         print(*lock_holds(ours.cluster), sep="\n", flush=True)
+        separate_cores([each.cluster for each in contenders])
         for each in contenders:
             each.signal_controller(signal.SIGSTOP)
             stack.callback(each.signal_controller, signal.SIGCONT)

@@ -41,13 +41,14 @@ def replay(scohort: str, folder: Path, policy: Path, trace: Path) -> dict:
     return json.loads(subprocess.check_output(command))["policies"][0]["overall"]
 
 
-def print_row(name: str, real: dict, *shifted: dict) -> None:
-    runs = [real, *shifted]
+def print_row(name: str, runs: list[dict]) -> None:
+    real = runs[0]
     delay = geometric_mean(run["delay"]["mean"] for run in runs)
     lost = geometric_mean(run["lostFraction"] for run in runs) if real["preemptions"] else 0
     print(
         f"{name:16} mean {real['delay']['mean']:.0f} s, p99 {real['delay']['p99']:.0f} s, "
-        f"{real['preemptions']} preemptions, {real['lostFraction']:.2%} lost; shifted {delay:.0f} s, {lost:.2%}"
+        f"{real['preemptions']} preemptions, {real['lostFraction']:.2%} lost; "
+        f"shifted {delay:.0f} s, {lost:.2%} lost"
     )
 
 
@@ -63,7 +64,8 @@ def main() -> None:
         for policy in policies[1:]:
             policy.write_text((options.folder / "cohort.yaml").read_text() + SETTINGS % policy.stem)
         for policy in policies:
-            print_row(policy.stem, *(replay(options.scohort, options.folder, policy, each) for each in traces))
+            runs = [replay(options.scohort, options.folder, policy, each) for each in traces]
+            print_row(policy.stem, runs)
 
 
 if __name__ == "__main__":
