@@ -13,6 +13,9 @@ using namespace std::chrono_literals;
 constexpr auto kPoll = 250ms;
 constexpr auto kEagerPoll = 50ms;
 constexpr Time kLongestSweepPause = 5;
+// A pass of Slurm's scheduler sorts every pending job, in about a twentieth of this pause.
+constexpr auto kPassPausePerJob = 50us;
+constexpr auto kLongestPassPause = 1s;
 
 }  // namespace
 
@@ -55,7 +58,7 @@ Clock::time_point Engine::step(Time now) {
   promises_.confirm(now);
   promises_.review(now);
   plan(now);
-  if (promises_.takeWantsPass()) slurm::schedule();
+  askForPass();
   if (!promises_.atRest(now) || !moved_.empty()) return Clock::now();
 
   Clock::time_point next = Clock::now() + (promises_.empty() || !cluster_.enforces() ? kPoll : kEagerPoll);
@@ -63,6 +66,7 @@ Clock::time_point Engine::step(Time now) {
     reasons_.work(now);
     next = std::min(next, reasons_.nextWork());
   }
+  if (promises_.wantsPass()) next = std::min(next, nextPass_);
   if (!changed_.done()) next = std::min(next, changed_.restsUntil());
   if (wantsSweep_ || !sweep_.done()) next = std::min(next, sweep_.restsUntil());
   return next;
@@ -111,6 +115,13 @@ void Engine::plan(Time now) {
   if (!decided) return;
   reclaim_.advance(now);
   promises_.review(now);
+}
+
+void Engine::askForPass() {
+  if (Clock::now() < nextPass_ || !promises_.takeWantsPass()) return;
+  slurm::schedule();
+  nextPass_ = Clock::now() +
+              std::min<Clock::duration>(kPassPausePerJob * mirror_.entries().size(), kLongestPassPause);
 }
 
 void Engine::select(slurm::Selection& selection, Time now) {

@@ -34,6 +34,7 @@ class Engine {
   void sweep(Time now);
   void listJobs(Time now);
   void plan(Time now);
+  void askForPass();
 
   Metrics& metrics_;
   Cluster cluster_;
@@ -52,6 +53,7 @@ class Engine {
   JobId lastTried_ = 0;  // By Slurm, since the last step.
   Time sweptAt_ = 0;
   Time followedAt_ = 0;
+  Clock::time_point nextPass_;
 };
 
 // The rank of a job that the engine has not read yet.

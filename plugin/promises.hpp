@@ -68,6 +68,7 @@ class Promises {
   void backfillRuns(Time now) { backfilledAt_ = now; }
   // Slurm's scheduler has to run (again).
   void wantPass() { wantsPass_ = true; }
+  bool wantsPass() const { return wantsPass_; }
   bool takeWantsPass() { return std::exchange(wantsPass_, false); }
 
  private:
