@@ -10,6 +10,8 @@
 namespace cohort {
 namespace {
 
+constexpr Time kLongestWaitForNodes = 15;
+
 std::vector<Partition> partitionsByName() {
   std::vector<Partition> partitions = slurm::partitions();
   std::ranges::sort(partitions, {}, &Partition::name);
@@ -30,7 +32,8 @@ void logWarnings(const std::vector<std::string>& warnings) {
 Cluster::Cluster(std::shared_ptr<const Setup> setup, Time now, bool announce)
     : setup_(std::move(setup)),
       nodesFingerprint_(slurm::nodesFingerprint()),
-      partitions_(partitionsByName()) {
+      partitions_(partitionsByName()),
+      awaitsNodesUntil_(slurm::nodesAreRegistering() ? now + kLongestWaitForNodes : 0) {
   State state{.now = now, .skipImpossibleJobs = true};
   std::vector<NodeLayout> layouts;
   for (slurm::NodeInfo& info : slurm::nodes()) {
@@ -83,6 +86,7 @@ bool Cluster::followPartitions() {
 }
 
 bool Cluster::followDrains() {
+  if (awaitsNodesUntil_ != 0 && !slurm::nodesAreRegistering()) awaitsNodesUntil_ = 0;
   NodeSet drained = slurm::drainedNodes();
   drained.resize(drained_.size(), true);
   if (drained == drained_) return false;

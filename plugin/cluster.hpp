@@ -34,6 +34,8 @@ class Cluster {
   // Returns whether a node has come up or gone down.
   bool followDrains();
 
+  // After a restart, nodes come back one by one. A plan for some of them would preempt without need.
+  bool awaitsNodes(Time now) const { return now < awaitsNodesUntil_; }
   bool isDrained(NodeId node) const { return drained_[node]; }
   bool startsJobs(const std::string& partition) const;
   // Whether these are just the partition's nodes.
@@ -51,6 +53,7 @@ class Cluster {
   std::uint64_t nodesFingerprint_;
   std::vector<Partition> partitions_;  // By name.
   NodeSet drained_;
+  Time awaitsNodesUntil_;
   std::unique_ptr<Planner> planner_;
   std::unique_ptr<core::Ledger> ledger_;
   std::map<std::string, std::set<std::string>> covered_;

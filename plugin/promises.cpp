@@ -37,6 +37,7 @@ Promise* Promises::find(JobId job) {
 }
 
 bool Promises::atRest(Time now) const {
+  if (cluster_.awaitsNodes(now)) return true;
   return restingVersion_ == mirror_.version() &&
          now < std::min(cluster_.planner().nextDeadline(), plannedAt_ + kLongestRest);
 }

@@ -69,6 +69,8 @@ std::uint64_t nodesFingerprint();
 // Nodes that can take no new job: down, drained, failing, not responding, future. A node that is powered
 // down or powering up can, and so can one that is completing a job.
 NodeSet drainedNodes();
+// Whether one of those lacks only its first registration since slurmctld started.
+bool nodesAreRegistering();
 // Nodes on which a job is completing. Slurm offers them to no job until it has.
 NodeSet completingNodes();
 

@@ -23,13 +23,22 @@ bool awaitsDevices(const node_record_t* node) {
   return false;
 }
 
-// Mirrors how Slurm builds avail_node_bitmap, which itself is narrowed during a scheduler's pass.
-bool takesJobs(const node_record_t* node) {
+bool isAsleep(const node_record_t* node) { return IS_NODE_POWERED_DOWN(node) || IS_NODE_POWERING_UP(node); }
+
+bool isInService(const node_record_t* node) {
   if (node == nullptr || IS_NODE_DRAIN(node) || IS_NODE_FAIL(node) || IS_NODE_POWERING_DOWN(node))
     return false;
-  const bool asleep = IS_NODE_POWERED_DOWN(node) || IS_NODE_POWERING_UP(node);
-  const bool ready = !IS_NODE_NO_RESPOND(node) && !awaitsDevices(node);
-  return (IS_NODE_IDLE(node) || IS_NODE_ALLOCATED(node)) && (asleep || ready);
+  return (IS_NODE_IDLE(node) || IS_NODE_ALLOCATED(node) || IS_NODE_UNKNOWN(node)) &&
+         (isAsleep(node) || !IS_NODE_NO_RESPOND(node));
+}
+
+bool isRegistering(const node_record_t* node) {
+  return isInService(node) && !isAsleep(node) && (IS_NODE_UNKNOWN(node) || awaitsDevices(node));
+}
+
+// Mirrors how Slurm builds avail_node_bitmap, which itself is narrowed during a scheduler's pass.
+bool takesJobs(const node_record_t* node) {
+  return isInService(node) && !IS_NODE_UNKNOWN(node) && !isRegistering(node);
 }
 
 NodeInfo describe(const node_record_t& record) {
@@ -75,6 +84,8 @@ NodeSet drainedNodes() {
   for (const node_record_t* node : table()) drained.push_back(!takesJobs(node));
   return drained;
 }
+
+bool nodesAreRegistering() { return std::ranges::any_of(table(), isRegistering); }
 
 NodeSet completingNodes() { return nodeSetOf(cg_node_bitmap); }
 

@@ -1,6 +1,8 @@
 """Whatever fails or changes, no saved job is lost, held for good or counted twice."""
 
 import dataclasses
+import os
+import signal
 import uuid
 
 import pytest
@@ -99,6 +101,29 @@ def test_a_job_that_starts_right_after_a_restart_gets_its_gpus_and_is_charged(st
     job = run_job(cluster, "-p speech --nodelist=n01 --gpus=6")
     assert "gpu:a100:6(IDX:" in cluster.run(f"scontrol --details show job {job}")
     assert_available(cluster, 18)
+
+
+def test_a_node_that_is_slow_to_register_after_a_restart_still_gets_its_job(start_cluster):
+    cluster = start_cluster(
+        Spec(
+            nodes=[Nodes("a", 1, {"a100": 8}), Nodes("h", 1, {"h100": 8})],
+            partitions={"vision": "", "open": ""},
+            policy=policy(flavor("a100"), flavor("h100"), queue("vision", {"a100": 8, "h100": 8})),
+            settings={"MessageTimeout": "60"},
+        )
+    )
+    slow = cluster.daemons["a01"].pid
+    os.kill(slow, signal.SIGSTOP)
+    try:
+        cluster.restart_controller()
+        job = cluster.sbatch("-p vision --gres=gpu:1")
+        wait_until(lambda: "SlurmdStartTime=None" not in cluster.run("scontrol show node h01"), "h01")
+        # Time enough for the planner to settle for the second flavor.
+        cluster.run("srun -p open --nodelist=h01 sleep 2")
+    finally:
+        os.kill(slow, signal.SIGCONT)
+    cluster.wait_state(job, "RUNNING")
+    assert nodes_of(cluster, job) == ["a01"]
 
 
 def test_a_backup_takes_over_with_the_last_good_policy_and_hands_back(start_cluster):
