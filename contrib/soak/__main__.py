@@ -45,7 +45,11 @@ def with_engine(spec: Spec, engine: Path, folder: Path) -> Spec:
     return dataclasses.replace(
         spec,
         settings={**spec.settings, "PluginDir": f"{folder}:{stock}"},
-        controller_env={"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"},
+        controller_env={
+            "LD_PRELOAD": " ".join(runtimes),
+            "ASAN_OPTIONS": "detect_leaks=0",
+            "TSAN_OPTIONS": "detect_deadlocks=0",
+        },
     )
 
 
