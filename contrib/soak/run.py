@@ -118,9 +118,9 @@ class Soak:
         self._cluster.stop_controller()
         # Slurm's own threads race for its settings during a reconfiguration.
         output = re.sub(
-            r"(?s)WARNING: ThreadSanitizer.*?SUMMARY",
+            r"(?s)WARNING: ThreadSanitizer.*?SUMMARY[^\n]*|ThreadSanitizer: reported \d+ warnings",
             lambda race: race[0] if "cohort::" in race[0] else "",
             controller.output.read_text(errors="replace"),
         )
-        if report := re.search(r".*((ERROR|WARNING): \w+Sanitizer|reading all jobs again).*", output):
+        if report := re.search(r".*(Sanitizer|reading all jobs again).*", output):
             raise Violation(f"{report[0]}; see {controller.output}")
