@@ -24,9 +24,11 @@ EXTRA_DIST =
 TESTS =
 
 ## The planner and its inputs, as the engine, scohort and the tests link them.
-PLANNER_LIBS = conf/libconf.la core/libcore.la topology/libtopology.la
+PLANNER_LIBS = conf/libconf.la core/libcore.la job/libjob.la topology/libtopology.la base/libbase.la
 
+include base/Makefile.inc
 include topology/Makefile.inc
+include job/Makefile.inc
 include core/Makefile.inc
 include conf/Makefile.inc
 include cli/Makefile.inc

@@ -4,9 +4,9 @@
 #include <iostream>
 #include <set>
 
+#include "base/text.hpp"
 #include "cli/inputs.hpp"
 #include "cli/words.hpp"
-#include "conf/text.hpp"
 #include "topology/fabric_reader.hpp"
 
 namespace cohort {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <iostream>
 
-#include "conf/text.hpp"
-#include "topology/input.hpp"
+#include "base/input.hpp"
+#include "base/text.hpp"
 
 namespace cohort {
 namespace {

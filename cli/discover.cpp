@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "cli/words.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

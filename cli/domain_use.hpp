@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/levels.hpp"
+#include "core/room/levels.hpp"
 
 namespace cohort {
 

@@ -6,9 +6,9 @@
 #include <numeric>
 #include <set>
 
+#include "base/text.hpp"
 #include "cli/holdings.hpp"
 #include "cli/live/cluster.hpp"
-#include "conf/text.hpp"
 #include "topology/hostlist.hpp"
 
 namespace cohort {

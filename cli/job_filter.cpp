@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/fields.hpp"
 #include "cli/words.hpp"
-#include "conf/fields.hpp"
 
 namespace cohort {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "conf/fields.hpp"
+#include "base/fields.hpp"
 
 namespace cohort {
 namespace {

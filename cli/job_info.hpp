@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "conf/job_note.hpp"
+#include "job/note.hpp"
 
 namespace cohort {
 

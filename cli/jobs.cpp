@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "cli/job_filter.hpp"
 #include "cli/job_views.hpp"
 #include "cli/json.hpp"
 #include "cli/table.hpp"
 #include "cli/words.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

@@ -4,10 +4,10 @@
 #include <iostream>
 #include <utility>
 
+#include "base/fields.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/words.hpp"
-#include "conf/fields.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/fields.hpp"
+#include "base/text.hpp"
 #include "cli/holdings.hpp"
-#include "conf/fields.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

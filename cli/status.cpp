@@ -5,11 +5,11 @@
 #include <cmath>
 #include <iostream>
 
+#include "base/text.hpp"
 #include "cli/json.hpp"
 #include "cli/standings.hpp"
 #include "cli/table.hpp"
 #include "cli/words.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

@@ -8,9 +8,9 @@
 #include <iostream>
 #include <numeric>
 
+#include "base/fields.hpp"
+#include "base/text.hpp"
 #include "cli/words.hpp"
-#include "conf/fields.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

@@ -8,13 +8,13 @@
 #include <cstring>
 #include <iostream>
 
+#include "base/text.hpp"
 #include "cli/discover.hpp"
 #include "cli/domain_use.hpp"
 #include "cli/inputs.hpp"
 #include "cli/json.hpp"
 #include "cli/table.hpp"
 #include "cli/words.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

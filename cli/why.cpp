@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <iostream>
 
+#include "base/text.hpp"
 #include "cli/diagnosis.hpp"
 #include "cli/json.hpp"
 #include "cli/words.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

@@ -12,7 +12,7 @@
 #include <iostream>
 #include <set>
 
-#include "conf/text.hpp"
+#include "base/text.hpp"
 #include "topology/hostlist.hpp"
 
 namespace cohort {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "conf/text.hpp"
+#include "base/text.hpp"
 
 namespace cohort {
 namespace {

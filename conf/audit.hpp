@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "conf/policy_reader.hpp"
-#include "core/levels.hpp"
+#include "core/room/levels.hpp"
 
 namespace cohort {
 

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "conf/text.hpp"
+#include "base/text.hpp"
 #include "topology/hostlist.hpp"
 
 namespace cohort {

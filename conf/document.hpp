@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "topology/input.hpp"
+#include "base/input.hpp"
 
 namespace cohort {
 

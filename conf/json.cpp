@@ -3,8 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.hpp"
 #include "conf/document.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "conf/quantity.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

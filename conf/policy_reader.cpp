@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "conf/manifests.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/input.hpp"
 #include "core/policy.hpp"
-#include "topology/input.hpp"
 
 namespace cohort {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/resources.hpp"
+#include "base/resources.hpp"
 
 namespace cohort {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "conf/manifests.hpp"
 #include "conf/quantity.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

@@ -1,9 +1,9 @@
 // Our own kind of manifest, Settings.
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "conf/manifests.hpp"
 #include "conf/state_fields.hpp"
-#include "conf/text.hpp"
 #include "topology/hostlist.hpp"
 
 namespace cohort {

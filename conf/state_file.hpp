@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "base/input.hpp"
 #include "core/state.hpp"
-#include "topology/input.hpp"
 
 namespace cohort {
 

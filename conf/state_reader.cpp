@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/text.hpp"
 #include "conf/state_fields.hpp"
 #include "conf/state_file.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

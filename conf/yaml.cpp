@@ -9,9 +9,9 @@
 #include <set>
 #include <sstream>
 
+#include "base/fields.hpp"
+#include "base/text.hpp"
 #include "conf/document.hpp"
-#include "conf/fields.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

@@ -1,9 +1,16 @@
 ## Scripts, packaging and shell completion.
 
 EXTRA_DIST += contrib/apt.sh
+EXTRA_DIST += contrib/build-deb.sh
 EXTRA_DIST += contrib/build.sh
 EXTRA_DIST += contrib/debian13.sh
+EXTRA_DIST += contrib/demo.py
+EXTRA_DIST += contrib/demo.sh
+EXTRA_DIST += contrib/demo.yaml
 EXTRA_DIST += contrib/lint.sh
+EXTRA_DIST += contrib/scohort.bash
+EXTRA_DIST += contrib/slurm-cohort.spec
+EXTRA_DIST += contrib/soak.sh
 EXTRA_DIST += contrib/test.sh
 EXTRA_DIST += contrib/cluster/__init__.py
 EXTRA_DIST += contrib/cluster/accounting.py
@@ -14,29 +21,6 @@ EXTRA_DIST += contrib/cluster/host.py
 EXTRA_DIST += contrib/cluster/keeper.py
 EXTRA_DIST += contrib/cluster/processes.py
 EXTRA_DIST += contrib/cluster/spec.py
-EXTRA_DIST += contrib/build-deb.sh
-EXTRA_DIST += contrib/debian
-EXTRA_DIST += contrib/slurm-cohort.spec
-EXTRA_DIST += contrib/demo.py
-EXTRA_DIST += contrib/demo.sh
-EXTRA_DIST += contrib/demo.yaml
-EXTRA_DIST += pyproject.toml
-
-## `make core/planner.tidy` runs clang-tidy on core/planner.cpp, with the flags of the build.
-%.tidy: %.cpp $(BUILT_SOURCES)
-	$(AM_V_GEN)clang-tidy --quiet $< -- -I. $(UNIT_CPPFLAGS) $(CPPFLAGS) -std=c++20 -fno-caret-diagnostics
-EXTRA_DIST += contrib/example-trace
-
-dist_doc_DATA += contrib/grafana-dashboard.json
-EXTRA_DIST += contrib/scohort.bash
-
-## Bash finds a completion by the command's bare name.
-completiondir = $(datadir)/bash-completion/completions
-completion_DATA = contrib/completion/scohort
-CLEANFILES += contrib/completion/scohort
-contrib/completion/scohort: contrib/scohort.bash
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp $< $@
-EXTRA_DIST += contrib/soak.sh
 EXTRA_DIST += contrib/soak/__init__.py
 EXTRA_DIST += contrib/soak/__main__.py
 EXTRA_DIST += contrib/soak/faults.py
@@ -45,3 +29,19 @@ EXTRA_DIST += contrib/soak/run.py
 EXTRA_DIST += contrib/soak/site.py
 EXTRA_DIST += contrib/soak/snapshot.py
 EXTRA_DIST += contrib/soak/workload.py
+EXTRA_DIST += contrib/debian
+EXTRA_DIST += pyproject.toml
+
+## `make core/planner.tidy` runs clang-tidy on core/planner.cpp, with the flags of the build.
+%.tidy: %.cpp $(BUILT_SOURCES)
+	$(AM_V_GEN)clang-tidy --quiet $< -- -I. $(UNIT_CPPFLAGS) $(CPPFLAGS) -std=c++20 -fno-caret-diagnostics
+EXTRA_DIST += contrib/example-trace
+
+dist_doc_DATA += contrib/grafana-dashboard.json
+
+## Bash finds a completion by the command's bare name.
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = contrib/completion/scohort
+CLEANFILES += contrib/completion/scohort
+contrib/completion/scohort: contrib/scohort.bash
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp $< $@

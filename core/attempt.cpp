@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "core/lost_work.hpp"
-#include "core/patience.hpp"
+#include "core/victims/lost_work.hpp"
+#include "core/victims/patience.hpp"
 
 namespace cohort::core {
 namespace {

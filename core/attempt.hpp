@@ -1,7 +1,7 @@
 // Tries to start one job: flavors, victims and nodes, within what is held for others. It changes nothing.
 #pragma once
 
-#include "core/holds.hpp"
+#include "core/waiting/holds.hpp"
 
 namespace cohort::core {
 

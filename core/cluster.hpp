@@ -6,8 +6,8 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "core/ledger.hpp"
-#include "core/seating.hpp"
+#include "core/quota/ledger.hpp"
+#include "core/room/placer.hpp"
 
 namespace cohort::core {
 

@@ -1,9 +1,9 @@
 #include "core/planner.hpp"
 
-#include "core/explain.hpp"
-#include "core/future.hpp"
-#include "core/offers.hpp"
-#include "core/report.hpp"
+#include "core/quota/report.hpp"
+#include "core/waiting/explain.hpp"
+#include "core/waiting/forecast.hpp"
+#include "core/waiting/offers.hpp"
 
 namespace cohort {
 

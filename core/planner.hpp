@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/decisions.hpp"
-#include "core/levels.hpp"
+#include "core/room/levels.hpp"
 
 namespace cohort {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/resources.hpp"
+#include "base/resources.hpp"
 #include "topology/placement.hpp"
 
 namespace cohort {
@@ -62,7 +62,7 @@ struct ClusterQueue : Member {
 enum class FairStrategy { LessThanOrEqualToFinalShare, LessThanInitialShare };
 enum class VictimOrder { NewestFirst, LeastLostWork, LeastDisruption };
 
-// A job's wish for closeness, with levels by name. See core/levels.hpp.
+// A job's wish for closeness, with levels by name. See core/room/levels.hpp.
 struct TopologyRequest {
   Mode mode = Mode::Unconstrained;
   std::string level;

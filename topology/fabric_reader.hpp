@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/input.hpp"
 #include "topology/fabric.hpp"
-#include "topology/input.hpp"
 
 namespace cohort {
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "topology/input.hpp"
+#include "base/input.hpp"
 
 namespace cohort {
 

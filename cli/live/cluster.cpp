@@ -7,10 +7,10 @@
 #include <cmath>
 #include <mutex>
 
+#include "base/fields.hpp"
+#include "base/text.hpp"
 #include "cli/live/libslurm.hpp"
-#include "conf/fields.hpp"
-#include "conf/request.hpp"
-#include "conf/text.hpp"
+#include "job/request.hpp"
 #include "topology/hostlist.hpp"
 
 namespace cohort::live {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/fields.hpp"
 #include "cli/holdings.hpp"
-#include "conf/fields.hpp"
 
 namespace cohort::live {
 namespace {

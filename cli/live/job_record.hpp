@@ -3,8 +3,8 @@
 
 #include "cli/live/cluster.hpp"
 #include "cli/live/libslurm.hpp"
-#include "conf/job_note.hpp"
-#include "conf/request.hpp"
+#include "job/note.hpp"
+#include "job/request.hpp"
 
 namespace cohort::live {
 

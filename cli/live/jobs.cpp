@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "base/fields.hpp"
 #include "cli/holdings.hpp"
 #include "cli/live/job_record.hpp"
-#include "conf/fields.hpp"
-#include "conf/live_job.hpp"
-#include "conf/rank.hpp"
+#include "job/rank.hpp"
+#include "job/variants.hpp"
 
 namespace cohort::live {
 namespace {

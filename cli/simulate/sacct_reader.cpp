@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/text.hpp"
 #include "cli/simulate/sacct_table.hpp"
 #include "cli/simulate/trace_formats.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

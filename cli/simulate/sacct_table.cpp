@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "conf/text.hpp"
-#include "topology/input.hpp"
+#include "base/input.hpp"
+#include "base/text.hpp"
 
 namespace cohort {
 namespace {

@@ -10,11 +10,11 @@
 #include <system_error>
 #include <utility>
 
+#include "base/text.hpp"
 #include "cli/inputs.hpp"
 #include "cli/simulate/documents.hpp"
 #include "cli/simulate/tables.hpp"
 #include "cli/words.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

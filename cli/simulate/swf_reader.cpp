@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "base/text.hpp"
 #include "cli/simulate/trace_formats.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <functional>
 
+#include "base/text.hpp"
 #include "cli/words.hpp"
-#include "conf/text.hpp"
 
 namespace cohort {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/input.hpp"
 #include "core/state.hpp"
-#include "topology/input.hpp"
 
 namespace cohort {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <ctime>
 
-#include "conf/text.hpp"
+#include "base/text.hpp"
 
 namespace cohort {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/resources.hpp"
+#include "base/resources.hpp"
 
 namespace cohort {
 

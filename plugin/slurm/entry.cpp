@@ -9,10 +9,10 @@
 #include <atomic>
 #include <csignal>
 
-#include "plugin/hooks.hpp"
 #include "plugin/slurm/cons_tres.hpp"
 #include "plugin/slurm/controller.hpp"
 #include "plugin/slurm/guard.hpp"
+#include "plugin/slurm/hooks.hpp"
 #include "plugin/slurm/preemption.hpp"
 #include "plugin/slurm/records.hpp"
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "conf/request.hpp"
+#include "job/request.hpp"
 
 namespace cohort::slurm {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <stdexcept>
 
-#include "plugin/hooks.hpp"
 #include "plugin/slurm/guard.hpp"
+#include "plugin/slurm/hooks.hpp"
 #include "plugin/slurm/records.hpp"
 
 namespace cohort::slurm {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "conf/text.hpp"
+#include "base/text.hpp"
 #include "tests/unit/conf/policies.hpp"
 #include "tests/unit/topology/scratch.hpp"
 

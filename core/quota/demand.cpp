@@ -1,0 +1,136 @@
+#include "core/quota/demand.hpp"
+
+namespace cohort::core {
+namespace {
+
+constexpr std::size_t kMostSelections = 256;
+
+void raise(Demand& demand, Account* account, Amount amount) {
+  const auto known = std::ranges::find(demand, account, &Charge::account);
+  if (known == demand.end()) {
+    demand.push_back({account, amount});
+  } else {
+    known->amount = std::max(known->amount, amount);
+  }
+}
+
+// A queue with quotas only for "gres/gpu:a100" admits the gres/gpu that comes with it.
+bool isCoveredByType(const Cluster& cluster, const Ask& ask, ResourceId resource) {
+  const Names& names = cluster.ledger.resources();
+  return std::ranges::any_of(ask.kind->wants, [&](const Want& other) {
+    return names[other.resource].starts_with(names[resource] + ":") &&
+           ask.queue->groupOf(other.resource) != nullptr;
+  });
+}
+
+}  // namespace
+
+std::optional<ResourceId> findUncovered(const Cluster& cluster, const Ask& ask) {
+  for (const Want& want : ask.kind->wants) {
+    if (want.optional || ask.queue->groupOf(want.resource) != nullptr) continue;
+    if (!isCoveredByType(cluster, ask, want.resource)) return want.resource;
+  }
+  return std::nullopt;
+}
+
+Menu::Menu(Cluster& cluster, const Ask& ask, const Way& way, const Demand& floors)
+    : cluster_(cluster), ask_(ask), kind_(*ask.kind), way_(way), floors_(floors) {
+  for (const Group& group : ask.queue->groups) {
+    const auto covers = [&](ResourceId resource) { return group.find(resource) >= 0; };
+    if (std::ranges::any_of(kind_.wants, covers, &Want::resource) ||
+        std::ranges::any_of(floors, covers, [](const Charge& floor) { return floor.account->resource; })) {
+      groups_.push_back(&group);
+    }
+  }
+}
+
+bool Menu::suits(const Option& option) const {
+  return way_.filter->flavors.has(option.flavor) && fit(option).gauge->mostPerNode > 0;
+}
+
+Fit Menu::fit(const Selection& selection) const {
+  if (selection.size() == 1) return fit(*selection[0]);
+  std::vector<FlavorId> flavors;
+  for (const Option* option : selection) flavors.push_back(option->flavor);
+  return fit(cluster_.kinds.blend(std::move(flavors)));
+}
+
+void Menu::addDemand(const Group& group, const Option& option, Demand& demand) const {
+  demand.reserve(demand.size() + kind_.wants.size());
+  for (const Want& want : kind_.wants) {
+    const int position = group.find(want.resource);
+    if (position < 0) continue;
+    const Amount amount =
+        kind_.exactDemand ? times(ask_.tasks, want.perTask) : cluster_.seating.leastUse(fit(option), want);
+    if (std::max(amount, want.least) > 0)
+      demand.push_back({option.accounts[position], std::max(amount, want.least)});
+  }
+  for (const Charge& floor : floors_) {
+    if (floor.account->flavor == option.flavor) raise(demand, floor.account, floor.amount);
+  }
+}
+
+Demand Menu::demand(const Selection& selection) const {
+  Demand demand;
+  for (std::size_t i = 0; i < groups_.size(); ++i) addDemand(*groups_[i], *selection[i], demand);
+  return demand;
+}
+
+std::vector<Menu::Selection> Menu::selections() const {
+  std::vector<Selection> selections(1);
+  for (const Group* group : groups_) {
+    std::vector<Selection> longer;
+    for (const Selection& shorter : selections) {
+      for (const Option& option : group->options) {
+        if (!suits(option) || longer.size() == kMostSelections) continue;
+        Selection& selection = longer.emplace_back(shorter);
+        selection.push_back(&option);
+        if (fit(selection).gauge->mostPerNode == 0) longer.pop_back();
+      }
+    }
+    selections = std::move(longer);
+  }
+  return selections;
+}
+
+Demand realDemand(const Cluster& cluster, const Ask& ask, const Demand& expected,
+                  const Footprint& footprint) {
+  Demand demand;
+  for (ResourceId resource = 0; resource < cluster.site.resources().size(); ++resource) {
+    const Group* group = ask.queue->groupOf(resource);
+    if (group == nullptr || cluster.kinds.excluded(resource)) continue;
+    const auto want = std::ranges::find(ask.kind->wants, resource, &Want::resource);
+    Amount amount = 0;
+    for (const Lot& lot : footprint) amount = std::min(amount + lot.amounts[resource], kMostAmount);
+    if (want != ask.kind->wants.end()) amount = std::max(amount, want->least);
+    if (amount == 0) continue;
+    const auto chosen = std::ranges::find_if(group->options, [&](const Option& option) {
+      return std::ranges::count(expected, option.flavor,
+                                [](const Charge& each) { return each.account->flavor; }) > 0;
+    });
+    demand.push_back({chosen == group->options.end() ? &cluster.likelyAccount(*group, resource, footprint)
+                                                     : chosen->accounts[group->find(resource)],
+                      amount});
+  }
+  return demand;
+}
+
+bool isImpossible(Cluster& cluster, const Ask& ask) {
+  if (findUncovered(cluster, ask)) return true;
+  const Demand noFloors;
+  for (const Way& way : ask.kind->ways) {
+    const Menu menu(cluster, ask, way, noFloors);
+    for (const Menu::Selection& selection : menu.selections()) {
+      const auto belowCeiling = [&](const Charge& each) {
+        return each.amount <= ceilingFor(ask, *each.account);
+      };
+      if (std::ranges::all_of(menu.demand(selection), belowCeiling) &&
+          cluster.seating.couldEverRun(menu.fit(selection))) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace cohort::core

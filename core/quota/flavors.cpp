@@ -1,0 +1,215 @@
+// Each resource group gets the flavor that grades best by quota. Where that leaves the job without room, and
+// from the start on flavors with a topology, the grades take room into account too.
+#include "core/quota/flavors.hpp"
+
+namespace cohort::core {
+namespace {
+
+enum class Outcome { Impossible, Stuck, Preempts, Reclaims, Fits };
+
+struct Grade {
+  Outcome outcome = Outcome::Impossible;
+  int distance = 0;
+};
+
+// A graded option of one group, or a selection of options.
+struct Graded {
+  Grade grade;
+  Choice choice;
+  bool hasRoom = false;  // The choice is complete.
+  const Option* option = nullptr;
+};
+
+// Whether any flavor that fits beats all that need victims, as it does by default.
+bool fittingWins(const ClusterQueue& policy) {
+  return policy.whenCanPreempt == Search::TryNextFlavor &&
+         policy.preference == Preference::BorrowingOverPreemption;
+}
+
+class Chooser {
+ public:
+  Chooser(Cluster& cluster, const Ask& ask, const Way& way, const Terms& terms, bool mayPreempt)
+      : cluster_(cluster),
+        ask_(ask),
+        policy_(*ask.queue->policy),
+        terms_(terms),
+        menu_(cluster, ask, way, terms.floors),
+        mayPreempt_(mayPreempt) {}
+
+  std::optional<Choice> choose() {
+    Choice choice{.claim = {.ask = &ask_, .now = terms_.now}};
+    Menu::Selection selection;
+    for (const Group* group : menu_.groups()) {
+      Graded best = search(group->options, [&](const Option& option) { return gradeOption(*group, option); });
+      if (best.hasRoom) return std::move(best.choice);
+      if (best.grade.outcome == Outcome::Impossible) return std::nullopt;
+      selection.push_back(best.option);
+      append(choice, best.choice);
+    }
+    if (!choice.claim.shortPairs.empty()) {
+      choice.victims = victimsFor(choice.claim);
+      if (choice.victims.empty()) return std::nullopt;
+    }
+    choice.fit = menu_.fit(selection);
+    if (hasRoomWithout(choice)) return choice;
+    Graded best = search(menu_.selections(), [&](const Menu::Selection& each) {
+      return gradeWithRoom(menu_.demand(each), menu_.fit(each));
+    });
+    return best.hasRoom ? std::optional(std::move(best.choice)) : std::nullopt;
+  }
+
+ private:
+  static void append(Choice& whole, const Choice& part) {
+    Claim& claim = whole.claim;
+    claim.demand.insert(claim.demand.end(), part.claim.demand.begin(), part.claim.demand.end());
+    claim.shortPairs.insert(claim.shortPairs.end(), part.claim.shortPairs.begin(),
+                            part.claim.shortPairs.end());
+    whole.distance = std::max(whole.distance, part.distance);
+  }
+
+  bool hasRoomWithout(const Choice& choice) {
+    if (choice.victims.empty()) return cluster_.seating.hasRoom(choice.fit);
+    const Gauges::Rehearsal rehearsal(cluster_.gauges);
+    const Without victims(cluster_, choice.victims, true);
+    return cluster_.seating.hasRoom(choice.fit);
+  }
+
+  // Higher is better.
+  std::tuple<int, int, int> rank(Grade grade) const {
+    const auto outcome = static_cast<int>(grade.outcome);
+    if (grade.outcome == Outcome::Impossible) return {0, 0, 0};
+    if (grade.outcome == Outcome::Stuck) return {1, -grade.distance, 0};
+    if (policy_.preference == Preference::BorrowingOverPreemption) return {2, outcome, -grade.distance};
+    return {2, -grade.distance, outcome};
+  }
+
+  bool endsSearch(Grade grade) const {
+    const bool mayStop = policy_.whenCanPreempt == Search::MayStopSearch;
+    return (grade.outcome == Outcome::Fits || (mayStop && grade.outcome > Outcome::Stuck)) &&
+           (grade.distance == 0 || policy_.whenCanBorrow == Search::MayStopSearch);
+  }
+
+  // Victims are not sought where they could not change the choice.
+  template <typename Candidates, typename Grader>
+  Graded search(const Candidates& candidates, Grader grader) {
+    if (mayPreempt_ && fittingWins(policy_)) {
+      mayPreempt_ = false;
+      Graded best = scan(candidates, grader);
+      mayPreempt_ = true;
+      if (best.grade.outcome == Outcome::Fits) return best;
+    }
+    return scan(candidates, grader);
+  }
+
+  template <typename Candidates, typename Grader>
+  Graded scan(const Candidates& candidates, Grader grader) {
+    Graded best;
+    for (const auto& candidate : candidates) {
+      Graded graded = grader(candidate);
+      if (endsSearch(graded.grade)) return graded;
+      if (rank(graded.grade) > rank(best.grade)) best = std::move(graded);
+    }
+    return best;
+  }
+
+  Graded gradeOption(const Group& group, const Option& option) {
+    if (!menu_.suits(option)) return {};
+    const bool withRoom = option.hasTopology && menu_.groups().size() == 1;
+    if (withRoom && !mayPreempt_ && !cluster_.seating.hasRoom(menu_.fit(option))) return {};
+    Demand demand;
+    menu_.addDemand(group, option, demand);
+    Graded graded =
+        withRoom ? gradeWithRoom(std::move(demand), menu_.fit(option)) : gradeByQuota(std::move(demand));
+    graded.option = &option;
+    return graded;
+  }
+
+  Graded gradeByQuota(Demand demand) {
+    if (!std::ranges::all_of(demand, [&](const Charge& each) { return isPossible(each); })) return {};
+    Graded graded{.grade = {Outcome::Fits, 0}};
+    for (const Charge& each : demand) {
+      const Grade grade = gradePair(each);
+      if (rank(grade) < rank(graded.grade)) graded.grade = grade;
+      if (grade.outcome != Outcome::Fits) graded.choice.claim.shortPairs.push_back(each.account->pair);
+      graded.choice.distance = std::max(graded.choice.distance, grade.distance);
+    }
+    graded.choice.claim.demand = std::move(demand);
+    return graded;
+  }
+
+  Grade gradePair(const Charge& each) {
+    const int distance = each.account->distance(each.amount);
+    if (each.amount <= availableFor(ask_, *each.account)) return {Outcome::Fits, distance};
+    if (!mayPreempt_) return {Outcome::Stuck, distance};
+    const Claim claim{.ask = &ask_, .demand = {each}, .shortPairs = {each.account->pair}, .now = terms_.now};
+    const Victims victims = victimsFor(claim);
+    return victims.empty() ? Grade{Outcome::Stuck, distance} : gradeVictims(claim.demand, victims);
+  }
+
+  Graded gradeWithRoom(Demand demand, const Fit& fit) {
+    if (!std::ranges::all_of(demand, [&](const Charge& each) { return isPossible(each); })) return {};
+    Choice choice{.claim = {.ask = &ask_, .demand = std::move(demand), .fit = fit, .now = terms_.now},
+                  .fit = fit};
+    Grade grade{Outcome::Fits, distanceOf(choice.claim.demand)};
+    if (!isMet(cluster_, choice.claim)) {
+      if (!mayPreempt_ || !cluster_.seating.couldEverRun(fit)) return {};
+      choice.claim.shortPairs = pairsOf(choice.claim.demand);
+      choice.victims = victimsFor(choice.claim);
+      if (choice.victims.empty()) choice.victims = victimsInTheWay(choice.claim);
+      if (choice.victims.empty()) return {};
+      grade = gradeVictims(choice.claim.demand, choice.victims);
+    }
+    choice.distance = grade.distance;
+    return {grade, std::move(choice), true};
+  }
+
+  // For a job that may use only some of a flavor's nodes, victims elsewhere can bring a borrower back within
+  // its quota before any that would help is reached. For a mere constraint, Kueue's orders accept that.
+  Victims victimsInTheWay(Claim claim) {
+    const Filter& filter = *claim.fit->way->filter;
+    const bool hasQuorum = !filter.nodes.quorums.empty();
+    const bool isAsInKueue = cluster_.policy.settings.victimOrder != VictimOrder::LeastDisruption;
+    if (claim.demand.empty() || (isAsInKueue && !hasQuorum && !ask_.kind->allowedNodes)) return {};
+    const Mask& usable = hasQuorum ? filter.nodes.quorums.front().members : claim.fit->gauge->pool->leaves;
+    if (usable.words() == cluster_.kinds.nodesOf(claim.demand.front().account->flavor).words()) return {};
+    claim.only = [&](const Running& job) {
+      return std::ranges::any_of(job.footprint, [&](const Lot& lot) { return usable.has(lot.leaf); });
+    };
+    return victimsFor(claim);
+  }
+
+  Grade gradeVictims(const Demand& demand, const Victims& victims) {
+    const bool ownVictim = std::ranges::count(victims, Cause::InClusterQueue, &Taken::cause) > 0;
+    const Without without(cluster_, victims, false);
+    return {ownVictim ? Outcome::Preempts : Outcome::Reclaims, distanceOf(demand)};
+  }
+
+  // Whether the amount is free, or else is something that the job may seek victims for.
+  bool isPossible(const Charge& each) const {
+    const auto& [account, amount] = each;
+    if (amount > ceilingFor(ask_, *account) || std::ranges::count(terms_.barred, account) > 0) return false;
+    return amount <= account->total || policy_.borrowWithinCohort != Preempts::Never ||
+           (cluster_.sharesFairly() && policy_.reclaimWithinCohort != Preempts::Never) ||
+           amount <= account->free() || account->source(amount).parent != nullptr;
+  }
+
+  Victims victimsFor(const Claim& claim) { return mayPreempt_ ? findVictims(cluster_, claim) : Victims(); }
+
+  Cluster& cluster_;
+  const Ask& ask_;
+  const ClusterQueue& policy_;
+  const Terms& terms_;
+  const Menu menu_;
+  bool mayPreempt_;
+};
+
+}  // namespace
+
+std::optional<Choice> chooseFlavors(Cluster& cluster, const Ask& ask, const Way& way, const Terms& terms) {
+  if (auto choice = Chooser(cluster, ask, way, terms, terms.mayPreempt).choose()) return choice;
+  // A flavor that promised victims for each resource alone may have none for all of them together.
+  if (!terms.mayPreempt || fittingWins(*ask.queue->policy)) return std::nullopt;
+  return Chooser(cluster, ask, way, terms, false).choose();
+}
+
+}  // namespace cohort::core

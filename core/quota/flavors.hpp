@@ -1,0 +1,26 @@
+// Chooses a job's flavors, and with them its victims.
+#pragma once
+
+#include "core/quota/demand.hpp"
+#include "core/victims/victims.hpp"
+
+namespace cohort::core {
+
+struct Terms {
+  Time now = 0;
+  bool mayPreempt = false;
+  Demand floors;                       // See Menu.
+  std::vector<const Account*> barred;  // Held for other jobs.
+};
+
+struct Choice {
+  Claim claim;  // Has the demand. It is what the victims were sought for, if there are any.
+  Fit fit;
+  int distance = 0;
+  Victims victims;
+};
+
+// Nothing if the job has to wait. Otherwise it has quota and room once the victims are gone.
+std::optional<Choice> chooseFlavors(Cluster& cluster, const Ask& ask, const Way& way, const Terms& terms);
+
+}  // namespace cohort::core

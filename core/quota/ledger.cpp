@@ -1,0 +1,218 @@
+#include "core/quota/ledger.hpp"
+
+namespace cohort::core {
+namespace {
+
+constexpr double kPerMille = 1000;
+
+auto positionOf(const std::vector<Account*>& accounts, PairId pair) {
+  return std::ranges::lower_bound(accounts, pair, {}, &Account::pair);
+}
+
+// Bottom up, since a total includes what the children lend.
+void deriveTotals(Tenant& tenant) {
+  for (Account* account : tenant.accounts) {
+    const Quota* quota = account->quota;
+    if (quota != nullptr) account->total += quota->nominal;
+    if (account->parent == nullptr) {
+      account->limit = account->total;
+      continue;
+    }
+    if (quota != nullptr && quota->lendingLimit) {
+      account->kept = std::max<Amount>(0, account->total - *quota->lendingLimit);
+    }
+    if (quota != nullptr && quota->borrowingLimit) account->limit = account->total + *quota->borrowingLimit;
+    account->parent->total += account->total - account->kept;
+  }
+  if (tenant.parent != nullptr) tenant.parent->height = std::max(tenant.parent->height, tenant.height + 1);
+}
+
+}  // namespace
+
+int Account::distance(Amount more) const { return source(more).tenant->height; }
+
+Amount Account::leeway(Amount more) const {
+  Amount least = INT64_MAX;
+  for (const Account* below = this; below->parent != nullptr; below = below->parent) {
+    more = below->spill(more);
+    const Account& above = *below->parent;
+    least =
+        std::min(least, (above.used + more <= above.total ? above.total : above.limit) - above.used - more);
+    // An overdraft higher up eats into what is kept here, which the line above does not see.
+    if (above.used + more > above.limit) return 0;
+  }
+  return least;
+}
+
+void Account::charge(Amount change) {
+  for (Account* account = this; account != nullptr && change != 0; account = account->parent) {
+    const Amount borrowed = std::max<Amount>(0, account->used - account->total);
+    const Amount spilt = account->spill(change);
+    account->used += change;
+    change = spilt;
+    const Amount borrows = std::max<Amount>(0, account->used - account->total);
+    if (borrows == borrowed) continue;
+    account->debt->borrowed += borrows - borrowed;
+    account->tenant->knownShare.reset();
+    if (borrows > 0 && borrowed > 0) continue;
+    account->tenant->accountsOver += borrows > 0 ? 1 : -1;
+    if (pair < kLastBit) account->tenant->overBits ^= bitOf(pair);
+  }
+}
+
+Account* Tenant::find(PairId pair) const {
+  const auto found = positionOf(accounts, pair);
+  return found != accounts.end() && (*found)->pair == pair ? *found : nullptr;
+}
+
+bool Tenant::overOnAny(std::span<const PairId> pairs) const {
+  return accountsOver > 0 && std::ranges::any_of(pairs, [&](PairId pair) {
+           if (pair < kLastBit) return (overBits & bitOf(pair)) != 0;
+           const Account* account = find(pair);
+           return account != nullptr && account->over();
+         });
+}
+
+Share Tenant::computeShare() const {
+  double ratio = 0;
+  for (const Debt* debt : debts) {
+    if (debt->borrowed > 0 && debt->pool > 0) {
+      ratio = std::max(ratio, static_cast<double>(debt->borrowed) * kPerMille / debt->pool);
+    }
+  }
+  if (ratio == 0) return {};
+  return weight == 0 ? Share{true, ratio} : Share{false, ratio / weight};
+}
+
+void charge(const Demand& demand) {
+  for (const auto& [account, amount] : demand) account->charge(amount);
+}
+
+void refund(const Demand& demand) {
+  for (const auto& [account, amount] : demand) account->charge(-amount);
+}
+
+bool fits(const Demand& demand) {
+  return std::ranges::all_of(demand, [](const Charge& each) { return each.amount <= each.account->free(); });
+}
+
+bool wouldBorrow(const Demand& demand) {
+  return std::ranges::any_of(
+      demand, [](const Charge& each) { return each.account->used + each.amount > each.account->total; });
+}
+
+int distanceOf(const Demand& demand) {
+  int distance = 0;
+  for (const auto& [account, amount] : demand) distance = std::max(distance, account->distance(amount));
+  return distance;
+}
+
+std::vector<PairId> pairsOf(const Demand& demand) {
+  std::vector<PairId> pairs;
+  pairs.reserve(demand.size());
+  for (const Charge& each : demand) pairs.push_back(each.account->pair);
+  return pairs;
+}
+
+Ledger::Ledger(const Policy& policy, Names resources) : resources_(std::move(resources)) {
+  for (const Flavor& flavor : policy.flavors) flavors_.add(flavor.name);
+  std::vector<const Member*> manifests;
+  plant(policy, manifests);
+  for (std::size_t i = 0; i < manifests.size(); ++i) enterQuotas(tenantStore_[i], *manifests[i]);
+  for (auto tenant = tenants_.rbegin(); tenant != tenants_.rend(); ++tenant) deriveTotals(**tenant);
+  for (Tenant* tenant : tenants_) deriveCeilings(*tenant);
+}
+
+// The first tenants in the store are those of `manifests`. Cohorts that are only named follow.
+void Ledger::plant(const Policy& policy, std::vector<const Member*>& manifests) {
+  std::map<std::string, Tenant*> cohorts;
+  const auto add = [&](const Member& manifest, bool isQueue) {
+    manifests.push_back(&manifest);
+    return &tenantStore_.emplace_back(
+        Tenant{.name = manifest.name, .isQueue = isQueue, .weight = manifest.weight});
+  };
+  for (const Member& cohort : policy.cohorts) cohorts[cohort.name] = add(cohort, false);
+  for (const ClusterQueue& queue : policy.queues) queues_[queue.name] = add(queue, true);
+  for (std::size_t i = 0; i < manifests.size(); ++i) {
+    if (manifests[i]->parent.empty()) continue;
+    Tenant*& parent = cohorts[manifests[i]->parent];
+    if (parent == nullptr) parent = &tenantStore_.emplace_back(Tenant{.name = manifests[i]->parent});
+    tenantStore_[i].parent = parent;
+    parent->children.push_back(&tenantStore_[i]);
+  }
+  for (Tenant& tenant : tenantStore_) {
+    if (tenant.parent == nullptr) tenants_.push_back(&tenant);
+  }
+  for (std::size_t i = 0; i < tenants_.size(); ++i) {
+    Tenant& tenant = *tenants_[i];
+    tenant.index = static_cast<int>(i);
+    tenant.root = tenant.parent == nullptr ? &tenant : tenant.parent->root;
+    tenant.height = tenant.isQueue || tenant.children.empty() ? 0 : 1;
+    tenants_.insert(tenants_.end(), tenant.children.begin(), tenant.children.end());
+  }
+}
+
+void Ledger::enterQuotas(Tenant& tenant, const Member& manifest) {
+  for (const ResourceGroup& group : manifest.resourceGroups) {
+    for (const FlavorQuotas& flavor : group.flavors) {
+      for (const Quota& quota : flavor.quotas) {
+        account(tenant, flavors_.add(flavor.flavor), resources_.add(quota.resource)).quota = &quota;
+      }
+    }
+  }
+}
+
+// Top down, since a ceiling depends on the parent's.
+void Ledger::deriveCeilings(Tenant& tenant) {
+  if (tenant.parent != nullptr && !tenant.isQueue) {
+    for (const Account* above : tenant.parent->accounts) account(tenant, above->flavor, above->resource);
+  }
+  for (Account* each : tenant.accounts) {
+    each->ceiling =
+        each->parent == nullptr ? each->total : std::min(each->kept + each->parent->ceiling, each->limit);
+  }
+  if (tenant.parent == nullptr) return;
+  for (const Account* above : tenant.parent->accounts) {
+    debtOf(tenant, above->resource).pool += static_cast<double>(above->ceiling);
+  }
+}
+
+Debt& Ledger::debtOf(Tenant& tenant, ResourceId resource) {
+  const auto found = std::ranges::find(tenant.debts, resource, &Debt::resource);
+  if (found != tenant.debts.end()) return **found;
+  return *tenant.debts.emplace_back(&debtStore_.emplace_back(Debt{resource}));
+}
+
+Tenant* Ledger::queue(std::string_view name) const {
+  const auto found = queues_.find(name);
+  return found == queues_.end() ? nullptr : found->second;
+}
+
+Account& Ledger::account(Tenant& tenant, FlavorId flavor, ResourceId resource) {
+  const PairId pair =
+      pairs_.try_emplace({flavor, resource}, static_cast<PairId>(pairs_.size())).first->second;
+  if (Account* known = tenant.find(pair)) return *known;
+  Account* parent = tenant.parent == nullptr ? nullptr : &account(*tenant.parent, flavor, resource);
+  Account& opened = accountStore_.emplace_back(Account{.parent = parent,
+                                                       .tenant = &tenant,
+                                                       .debt = &debtOf(tenant, resource),
+                                                       .pair = pair,
+                                                       .resource = resource,
+                                                       .flavor = flavor,
+                                                       .ceiling = parent == nullptr ? 0 : parent->ceiling});
+  tenant.accounts.insert(positionOf(tenant.accounts, pair), &opened);
+  return opened;
+}
+
+Demand Ledger::demandOf(Tenant& queue, const std::map<std::string, std::string>& flavors,
+                        const Resources& amounts) {
+  Demand demand;
+  for (const auto& [resource, flavorName] : flavors) {
+    const auto flavor = flavors_.find(flavorName);
+    const Amount amount = amountOf(amounts, resource);
+    if (flavor && amount > 0) demand.push_back({&account(queue, *flavor, resources_.add(resource)), amount});
+  }
+  return demand;
+}
+
+}  // namespace cohort::core

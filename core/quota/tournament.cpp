@@ -1,0 +1,54 @@
+#include "core/quota/tournament.hpp"
+
+namespace cohort::core {
+
+Tournament::Tournament(const Cluster& cluster)
+    : cluster_(cluster), entries_(cluster.ledger.tenants().size()) {
+  for (Tenant* tenant : cluster.ledger.tenants()) {
+    if (tenant->parent == nullptr) roots_.push_back(tenant);
+  }
+}
+
+void Tournament::enter(const Queue& queue, const Bid* bid) {
+  Entry& entry = entries_[queue.tenant->index];
+  if (bid == nullptr && entry.bid == nullptr) return;
+  entry.bid = bid;
+  touch(queue);
+}
+
+void Tournament::touch(const Queue& queue) {
+  for (const Tenant* tenant = queue.tenant; tenant != nullptr; tenant = tenant->parent) {
+    entries_[tenant->index].stale = true;
+  }
+}
+
+const Bid* Tournament::winner() { return bestOf(roots_); }
+
+const Bid* Tournament::bestOf(std::span<Tenant* const> tenants) {
+  if (tenants.empty()) return nullptr;
+  // Siblings have consecutive indices.
+  const Entry* entries = &entries_[tenants.front()->index];
+  const Entry* best = nullptr;
+  for (std::size_t i = 0; i < tenants.size(); ++i) {
+    if (entries[i].stale) refresh(*tenants[i]);
+    if (entries[i].bid != nullptr && (best == nullptr || entries[i].standing < best->standing))
+      best = &entries[i];
+  }
+  return best == nullptr ? nullptr : best->bid;
+}
+
+void Tournament::refresh(const Tenant& tenant) {
+  Entry& entry = entries_[tenant.index];
+  entry.stale = false;
+  if (!tenant.isQueue) entry.bid = bestOf(tenant.children);
+  if (entry.bid == nullptr) return;
+  const auto& [ask, demand, distance] = *entry.bid;
+  entry.standing = {cluster_.sharesFairly() ? 0 : distance, {}, -ask->priority, ask->submitTime, ask->id};
+  if (!cluster_.sharesFairly() || tenant.parent == nullptr) return;
+  const WithDemand withJob(demand);
+  entry.standing.share = tenant.share();
+  entry.standing.borrowing = static_cast<int>(std::ranges::any_of(
+      demand, [&](const Charge& each) { return tenant.find(each.account->pair)->over(); }));
+}
+
+}  // namespace cohort::core

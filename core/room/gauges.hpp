@@ -1,0 +1,92 @@
+// A gauge measures the room for one piece on one set of nodes. Jobs that ask for the same share it, and it
+// catches up with the site only when it is read.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "base/interner.hpp"
+#include "base/mask.hpp"
+#include "core/room/node_table.hpp"
+
+namespace cohort::core {
+
+struct Pool {
+  Mask leaves;
+  std::vector<DomainId> models;  // One node of each model.
+};
+
+// A few of the nodes that have room. It answers for jobs of one task, and for all jobs on a full cluster,
+// at a thousandth of the memory of a Room.
+struct Sample {
+  static constexpr int kMost = 32;
+
+  std::array<DomainId, kMost> leaves{};
+  int count = 0;
+  bool complete = false;  // No other node has room.
+
+  std::span<const DomainId> nodes() const { return {leaves.data(), static_cast<std::size_t>(count)}; }
+  void set(DomainId leaf, bool hasRoom);
+};
+
+struct Gauge : std::enable_shared_from_this<Gauge> {
+  std::shared_ptr<const Pool> pool;
+  Piece piece;
+  Segment segment;
+  Count mostPerNode = 0;  // On an empty node. 0 if no node of the pool could ever take a task.
+
+ private:
+  friend class Gauges;
+  static constexpr Moment kUnread = -1;
+
+  Sample sample_;
+  Moment sampleAt_ = kUnread;
+  std::unique_ptr<Room> room_;
+  Moment roomAt_ = kUnread;
+  bool readLately_ = false;
+  bool inRehearsal_ = false;
+};
+
+class Gauges {
+ public:
+  explicit Gauges(Site& site);
+
+  std::shared_ptr<const Pool> pool(const Mask& leaves);
+  std::shared_ptr<Gauge> gauge(const std::shared_ptr<const Pool>& pool, const Piece& piece, Segment segment);
+
+  const Sample& sample(Gauge& gauge);
+  // Valid until the Room of another gauge is asked for.
+  const Room& room(Gauge& gauge);
+  Room roomWhenEmpty(const Gauge& gauge) const;
+
+  // A scope in which the site is changed and then changed back. Gauges that are not read meanwhile never
+  // hear of it.
+  class Rehearsal {
+   public:
+    explicit Rehearsal(Gauges& gauges);
+    Rehearsal(const Rehearsal&) = delete;
+    Rehearsal& operator=(const Rehearsal&) = delete;
+    ~Rehearsal();
+
+   private:
+    Gauges& gauges_;
+    Moment began_;
+  };
+
+ private:
+  bool catchUpSample(Gauge& gauge) const;
+  bool catchUpRoom(Gauge& gauge) const;
+  void noteRead(Gauge& gauge);
+  void makeSpaceFor(Gauge& gauge);
+
+  Site& site_;
+  Interner<const Pool> pools_;
+  Interner<Gauge> gauges_;
+  std::size_t mostRooms_;
+  std::vector<std::shared_ptr<Gauge>> withRooms_;
+  std::size_t hand_ = 0;
+  int rehearsals_ = 0;
+  std::vector<std::shared_ptr<Gauge>> rehearsed_;
+};
+
+}  // namespace cohort::core

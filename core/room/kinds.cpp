@@ -1,0 +1,247 @@
+#include "core/room/kinds.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace cohort::core {
+namespace {
+
+void describe(Key& key, const Resources& resources) {
+  key << resources.size();
+  for (const auto& [resource, amount] : resources) key << resource << amount;
+}
+
+void describeNodes(Key& key, const Job& job) {
+  key << job.allowedNodes.get() << job.requiredNodes.size();
+  for (const NodeId node : job.requiredNodes) key << node;
+}
+
+bool needsSeveralNodes(const Job& job) {
+  const Shape& shape = job.shape;
+  return shape.minNodes > 1 || job.requiredNodes.size() > 1 ||
+         (shape.maxTasksPerNode > 0 && shape.tasks > shape.maxTasksPerNode);
+}
+
+bool isCutEvenly(const Job& job) {
+  return job.topology.segmentSize <= 0 || job.shape.tasks % job.topology.segmentSize == 0;
+}
+
+// A bound that cannot be reached would only hide how full the nodes are.
+bool isBoundPerNode(const Shape& shape) {
+  return shape.maxTasksPerNode > 0 && shape.maxTasksPerNode < std::max(shape.tasks, shape.maxTasks);
+}
+
+// The job gets the nodes that it names and no others.
+bool namesAllItsNodes(const Job& job) {
+  return job.shape.maxNodes > 0 && std::ssize(job.requiredNodes) >= job.shape.maxNodes;
+}
+
+}  // namespace
+
+Kinds::Kinds(const Policy& policy, const Site& site, const Levels& levels, Gauges& gauges, Names& resources)
+    : policy_(policy),
+      site_(site),
+      levels_(levels),
+      gauges_(gauges),
+      resources_(resources),
+      blendNodes_(policy.flavors.size(), Mask(site.size(), false)) {
+  for (DomainId leaf = 0; leaf < site.size(); ++leaf) {
+    const Node& node = site.node(leaf);
+    coreMultiple_ = std::min(std::lcm(coreMultiple_, node.cpusPerCore), kMostAmount);
+    for (const std::string& feature : node.features) leavesByFeature_[feature].push_back(leaf);
+    for (std::size_t flavor = 0; flavor < policy.flavors.size(); ++flavor) {
+      if (matches(policy.flavors[flavor], node.features)) blendNodes_[flavor].add(leaf);
+    }
+  }
+}
+
+std::shared_ptr<const Kind> Kinds::of(const Job& job) {
+  const Shape& shape = job.shape;
+  const TopologyRequest& topology = job.topology;
+  Key key;
+  for (const Resources* resources : {&shape.perTask, &shape.perNode, &job.leastDemand})
+    describe(key, *resources);
+  key << shape.maxTasksPerNode << shape.minNodes << shape.maxNodes << shape.exclusive << shape.allMemory;
+  key << topology.mode << topology.level << topology.segmentSize << topology.segmentLevel;
+  key << job.constraint << job.prefer << needsSeveralNodes(job) << isCutEvenly(job) << isBoundPerNode(shape);
+  describeNodes(key, job);
+  return kinds_.get(key, [&] { return make(job); });
+}
+
+Piece Kinds::pieceOf(const Shape& shape) {
+  std::map<ResourceId, Need> needs;
+  for (const auto& [resource, amount] : shape.perTask) {
+    if (amount > 0) needs[resources_.add(resource)].perTask = amount;
+  }
+  for (const auto& [resource, amount] : shape.perNode) {
+    if (amount > 0) needs[resources_.add(resource)].perNode = amount;
+  }
+  Piece piece{.exclusive = shape.exclusive, .allMemory = shape.allMemory};
+  if (isBoundPerNode(shape)) piece.mostPerNode = shape.maxTasksPerNode;
+  for (const auto& [resource, need] : needs) piece.needs.push_back({resource, need.perTask, need.perNode});
+  return piece;
+}
+
+bool Kinds::excluded(ResourceId resource) const {
+  return std::ranges::any_of(policy_.excludedResourcePrefixes, [&](const std::string& prefix) {
+    return resources_[resource].starts_with(prefix);
+  });
+}
+
+Kind Kinds::make(const Job& job) {
+  Kind kind{.piece = pieceOf(job.shape),
+            .minNodes = job.shape.minNodes,
+            .maxNodes = job.shape.maxNodes,
+            .allowedNodes = job.allowedNodes};
+  addWants(job, kind);
+  readTopology(job, kind);
+  if (kind.flaw.empty()) addWays(job, kind);
+  if (kind.maxNodes == 1 && kind.segment.level == 0) {
+    kind.mode = Mode::Required;
+    kind.level = 0;
+  }
+  kind.level = std::max(kind.level, 0);
+  kind.unfiltered = job.constraint.empty() && job.requiredNodes.empty();
+  kind.plain = kind.ways.size() == 1 && kind.ways[0].cellLevel == 0 && job.leastDemand.empty() &&
+               kind.ways[0].filter->nodes.quorums.empty() && !kind.segmented;
+  return kind;
+}
+
+void Kinds::addWants(const Job& job, Kind& kind) {
+  std::map<ResourceId, Want> wants;
+  for (const Need& need : kind.piece.needs) wants[need.resource] = {need};
+  for (const auto& [resource, amount] : job.leastDemand) {
+    if (amount > 0) wants[resources_.add(resource)].least = amount;
+  }
+  if (job.shape.allMemory) wants.try_emplace(resources_.add(kMemory));
+  kind.exactDemand =
+      !job.shape.exclusive && !job.shape.allMemory && amountOf(job.shape.perTask, kCpu) % coreMultiple_ == 0;
+  for (auto& [resource, want] : wants) {
+    want.resource = resource;
+    want.optional = isOptional(resources_[resource]) || want.perTask + want.perNode == 0;
+    kind.exactDemand = kind.exactDemand && want.perNode == 0;
+    if (!excluded(resource)) kind.wants.push_back(want);
+  }
+}
+
+void Kinds::readTopology(const Job& job, Kind& kind) const {
+  const TopologyRequest& request = job.topology;
+  const auto levelNamed = [&](const std::string& name) {
+    const auto level = levels_.find(name);
+    if (!level) kind.flaw = "there is no level '" + name + "'; the levels are " + levels_.list();
+    return level.value_or(0);
+  };
+  kind.mode = request.mode;
+  if (request.mode != Mode::Unconstrained) kind.level = levelNamed(request.level);
+  if (request.segmentSize <= 0) return;
+  kind.segmented = true;
+  kind.segment = {request.segmentSize, request.segmentLevel.empty() ? 0 : levelNamed(request.segmentLevel)};
+  if (!kind.flaw.empty()) return;
+  if (kind.segment.level < 0) {
+    kind.flaw = "a segment cannot lie below the node";
+  } else if (!isCutEvenly(job)) {
+    kind.flaw = "its size is no multiple of the segment size " + std::to_string(request.segmentSize);
+  } else if (kind.mode == Mode::Required && kind.segment.level > std::max(kind.level, 0)) {
+    kind.flaw = "the segment level " + request.segmentLevel + " is above the level " + request.level;
+  } else if (kind.level >= 0) {
+    kind.level = std::max(kind.level, kind.segment.level);
+  }
+}
+
+// Below the node, a job of several nodes can only mean its part on each node.
+void Kinds::addWays(const Job& job, Kind& kind) {
+  const int cellLevel = std::min(kind.level, 0);
+  const bool prefersCells = cellLevel < 0 && kind.mode == Mode::Preferred;
+  const auto add = [&](const std::string& constraint, int confinement, bool merelyPreferred) {
+    const std::shared_ptr<Filters> alternatives = filters(job, constraint);
+    for (Filter& filter : *alternatives)
+      kind.ways.push_back({{alternatives, &filter}, confinement, merelyPreferred});
+    return !alternatives->empty();
+  };
+  if (!job.prefer.empty()) add(job.prefer, prefersCells ? 0 : cellLevel, true);
+  for (int level = cellLevel; prefersCells && level < 0; ++level) add(job.constraint, level, true);
+  if (!add(job.constraint, prefersCells ? 0 : cellLevel, false)) {
+    kind.ways.clear();
+    kind.flawReason = Reason::Flavor;
+    kind.flaw = "its constraint is malformed";
+  }
+  if (cellLevel < 0 && needsSeveralNodes(job)) {
+    kind.mode = Mode::Preferred;
+    kind.level = kind.segment.level;
+  }
+}
+
+std::shared_ptr<Kinds::Filters> Kinds::filters(const Job& job, const std::string& constraint) {
+  Key key;
+  describeNodes(key << constraint << namesAllItsNodes(job), job);
+  return filters_.get(key, [&] {
+    Mask allowed(site_.size(), true);
+    Quorum required{Mask(site_.size(), false), std::ssize(job.requiredNodes)};
+    for (DomainId leaf = 0; job.allowedNodes && leaf < site_.size(); ++leaf) {
+      const auto node = static_cast<std::size_t>(site_.tree().nodeAt(leaf));
+      if (node >= job.allowedNodes->size() || !(*job.allowedNodes)[node]) allowed.remove(leaf);
+    }
+    for (const NodeId node : job.requiredNodes) required.members.add(site_.tree().leafOf(node));
+    if (namesAllItsNodes(job)) allowed &= required.members;
+
+    auto nodes = evaluateConstraint(constraint, site_.size(), [&](auto name) { return nodesHaving(name); });
+    auto flavors = evaluateConstraint(constraint, static_cast<int>(policy_.flavors.size()),
+                                      [&](auto name) { return flavorsAllowing(name); });
+    Filters made;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      nodes[i].members &= allowed;
+      if (required.count > 0) nodes[i].quorums.insert(nodes[i].quorums.begin(), required);
+      made.push_back({std::move(nodes[i]), std::move(flavors[i].members)});
+    }
+    return made;
+  });
+}
+
+Mask Kinds::nodesHaving(std::string_view feature) const {
+  Mask leaves(site_.size(), false);
+  if (const auto found = leavesByFeature_.find(feature); found != leavesByFeature_.end()) {
+    for (const DomainId leaf : found->second) leaves.add(leaf);
+  }
+  return leaves;
+}
+
+// A feature rules a flavor out only if it is another value of one of the flavor's label keys.
+Mask Kinds::flavorsAllowing(std::string_view feature) const {
+  const auto count = static_cast<FlavorId>(policy_.flavors.size());
+  Names keys;
+  for (const Flavor& flavor : policy_.flavors) {
+    for (const auto& [key, value] : flavor.nodeLabels) {
+      if (value == feature) keys.add(key);
+    }
+  }
+  Mask allowed(count, true);
+  for (FlavorId flavor = 0; flavor < count; ++flavor) {
+    for (const auto& [key, value] : policy_.flavors[flavor].nodeLabels) {
+      if (value != feature && keys.find(key)) allowed.remove(flavor);
+    }
+  }
+  return allowed;
+}
+
+BlendId Kinds::blend(std::vector<FlavorId> flavors) {
+  if (flavors.size() == 1) return flavors[0];
+  const auto [entry, isNew] =
+      blends_.try_emplace(std::move(flavors), static_cast<BlendId>(blendNodes_.size()));
+  if (isNew) {
+    Mask leaves(site_.size(), true);
+    for (const FlavorId flavor : entry->first) leaves &= blendNodes_[flavor];
+    blendNodes_.push_back(std::move(leaves));
+  }
+  return entry->second;
+}
+
+Gauge& Kinds::newGauge(const Kind& kind, const Way& way, BlendId blend) {
+  std::shared_ptr<const Pool>& pool = way.filter->pools[blend];
+  if (!pool) pool = gauges_.pool(Mask(way.filter->nodes.members) &= blendNodes_[blend]);
+  Piece piece = kind.piece;
+  piece.cellLevel = way.cellLevel;
+  if (blend >= std::ssize(way.gauges)) way.gauges.resize(blend + 1);
+  return *(way.gauges[blend] = gauges_.gauge(pool, piece, kind.segment));
+}
+
+}  // namespace cohort::core

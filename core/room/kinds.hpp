@@ -1,0 +1,107 @@
+// What a job asks of each node and of the network, worked out once for all jobs that ask the same.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/decisions.hpp"
+#include "core/room/constraint.hpp"
+#include "core/room/gauges.hpp"
+#include "core/room/levels.hpp"
+
+namespace cohort::core {
+
+// One flavor, or one from each of several resource groups. The blend of one flavor has that flavor's id.
+using BlendId = int;
+
+// One alternative of a constraint, within the nodes that the job is allowed.
+struct Filter {
+  Match nodes;
+  Mask flavors;
+  std::map<BlendId, std::shared_ptr<const Pool>> pools;
+};
+
+// One way to satisfy a job.
+struct Way {
+  std::shared_ptr<Filter> filter;
+  int cellLevel = 0;
+  bool merelyPreferred = false;                                     // Not worth a victim.
+  mutable std::vector<std::shared_ptr<Gauge>> gauges;               // By blend.
+  mutable std::map<std::pair<const Gauge*, Count>, bool> everRuns;  // Seating's verdicts, by tasks.
+};
+
+// Whether a job may have the resource although its queue does not cover it: every job has CPUs and memory,
+// and a typed GRES also counts under its plain name.
+inline bool isOptional(std::string_view resource) {
+  return resource == kCpu || resource == kMemory || resource.find(':') != std::string_view::npos;
+}
+
+// A resource that counts against quota.
+struct Want : Need {
+  Amount least = 0;  // For the whole job.
+  bool optional = false;
+};
+
+struct Kind {
+  Piece piece;
+  std::vector<Want> wants;
+  std::vector<Way> ways;  // Best first. None if there is a flaw.
+  Count minNodes = 0;
+  Count maxNodes = 0;
+  Mode mode = Mode::Unconstrained;
+  int level = 0;
+  Segment segment;
+  bool segmented = false;
+  std::shared_ptr<const NodeSet> allowedNodes;
+
+  bool exactDemand = false;  // It holds tasks × perTask, wherever it runs.
+  bool plain = false;        // A job that asks for more in every respect fares no better.
+  bool unfiltered = false;   // It has no constraint.
+  Reason flawReason = Reason::Topology;
+  std::string flaw;  // What is wrong with the request itself, if anything.
+};
+
+class Kinds {
+ public:
+  Kinds(const Policy& policy, const Site& site, const Levels& levels, Gauges& gauges, Names& resources);
+
+  std::shared_ptr<const Kind> of(const Job& job);
+  Piece pieceOf(const Shape& shape);
+  // Whether the Configuration keeps the resource out of all quotas.
+  bool excluded(ResourceId resource) const;
+
+  BlendId blend(std::vector<FlavorId> flavors);
+  const Mask& nodesOf(BlendId blend) const { return blendNodes_[blend]; }
+  Gauge& gauge(const Kind& kind, const Way& way, BlendId blend) {
+    return blend < std::ssize(way.gauges) && way.gauges[blend] ? *way.gauges[blend]
+                                                               : newGauge(kind, way, blend);
+  }
+
+ private:
+  using Filters = std::vector<Filter>;
+
+  Kind make(const Job& job);
+  void readTopology(const Job& job, Kind& kind) const;
+  void addWants(const Job& job, Kind& kind);
+  void addWays(const Job& job, Kind& kind);
+  std::shared_ptr<Filters> filters(const Job& job, const std::string& constraint);
+  Mask nodesHaving(std::string_view feature) const;
+  Mask flavorsAllowing(std::string_view feature) const;
+  Gauge& newGauge(const Kind& kind, const Way& way, BlendId blend);
+
+  const Policy& policy_;
+  const Site& site_;
+  const Levels& levels_;
+  Gauges& gauges_;
+  Names& resources_;
+  Amount coreMultiple_ = 1;  // So many CPUs are whole cores on every node.
+  std::map<std::string, std::vector<DomainId>, std::less<>> leavesByFeature_;
+  std::vector<Mask> blendNodes_;
+  std::map<std::vector<FlavorId>, BlendId> blends_;
+  Interner<Filters> filters_;
+  Interner<const Kind> kinds_;
+};
+
+}  // namespace cohort::core

@@ -1,0 +1,195 @@
+#include "core/room/node_table.hpp"
+
+#include <algorithm>
+
+#include "base/interner.hpp"
+#include "core/room/cells.hpp"
+
+namespace cohort::core {
+namespace {
+
+constexpr std::size_t kShortestJournal = 1024;
+
+Count tasksIn(Amount amount, const Need& need) {
+  if (amount < need.perNode + need.perTask) return 0;
+  return need.perTask == 0 ? INT32_MAX : (amount - need.perNode) / need.perTask;
+}
+
+Key hardwareOf(const Node& node) {
+  Key key;
+  for (const auto& [resource, amount] : node.resources) key << resource << amount;
+  for (const Cell& cell : node.cells) key << cell.socket << cell.cpus << cell.gpus;
+  return key << node.cpusPerCore;
+}
+
+}  // namespace
+
+// GPUs come first because they are the likeliest to rule a node out.
+Site::Site(std::vector<Node> nodes, Tree tree)
+    : nodes_(std::move(nodes)), tree_(std::move(tree)), leaves_(size()), freeCells_(size()), caps_(size()) {
+  gpu_ = resources_.add(kGpu);
+  cpu_ = resources_.add(kCpu);
+  memory_ = resources_.add(kMemory);
+  for (const Node& each : nodes_) {
+    for (const auto& entry : each.resources) resources_.add(entry.first);
+  }
+  columns_ = resources_.size();
+  totals_.resize(columns_);
+  Names models;
+  for (DomainId leaf = 0; leaf < size(); ++leaf) {
+    leaves_[leaf] = {.model = models.add(hardwareOf(node(leaf)).bytes()), .drained = node(leaf).drained};
+    freeCells_[leaf] = node(leaf).cells;
+    for (ResourceId resource = 0; resource < columns_; ++resource) {
+      totals_[resource] += capacity_.emplace_back(amountOf(node(leaf).resources, resources_[resource]));
+    }
+  }
+  free_ = capacity_;
+}
+
+Amount Site::usable(DomainId leaf, ResourceId resource) const {
+  if (resource >= columns_) return 0;
+  const Amount amount = free(leaf)[resource];
+  return leaves_[leaf].capped ? std::min(amount, caps_[leaf][resource]) : amount;
+}
+
+bool Site::admits(const Piece& piece, DomainId leaf) const {
+  const Leaf& state = leaves_[leaf];
+  if (state.drained || (piece.exclusive && (state.jobs > 0 || state.capped))) return false;
+  return !piece.allMemory || usable(leaf, memory_) == row(capacity_, leaf)[memory_];
+}
+
+Count Site::tasksInCells(const Piece& piece, std::span<const Cell> cells) const {
+  Count most = 0;
+  for (const Cell& domain : domainsOf(cells, piece.cellLevel)) {
+    Count tasks = INT32_MAX;
+    for (const Need& need : piece.needs) {
+      if (need.resource == cpu_) tasks = std::min(tasks, tasksIn(domain.cpus, need));
+      if (need.resource == gpu_) tasks = std::min(tasks, tasksIn(domain.gpus, need));
+    }
+    most = std::max(most, tasks);
+  }
+  return most;
+}
+
+bool Site::hasRoom(const Piece& piece, DomainId leaf) const {
+  for (const Need& need : piece.needs) {
+    if (usable(leaf, need.resource) < need.perNode + need.perTask) return false;
+  }
+  return admits(piece, leaf) && (piece.cellLevel == 0 || tasksInCells(piece, freeCells_[leaf]) > 0);
+}
+
+Count Site::tasksAt(const Piece& piece, DomainId leaf) const {
+  Count tasks = piece.mostPerNode;
+  for (const Need& need : piece.needs) {
+    tasks = std::min(tasks, tasksIn(usable(leaf, need.resource), need));
+    if (tasks == 0) return 0;
+  }
+  if (!admits(piece, leaf)) return 0;
+  return piece.cellLevel == 0 ? tasks : std::min(tasks, tasksInCells(piece, freeCells_[leaf]));
+}
+
+Count Site::tasksWhenEmpty(const Piece& piece, DomainId leaf) const {
+  Count tasks = piece.mostPerNode;
+  for (const Need& need : piece.needs) {
+    tasks =
+        std::min(tasks, tasksIn(need.resource < columns_ ? row(capacity_, leaf)[need.resource] : 0, need));
+  }
+  return piece.cellLevel == 0 ? tasks : std::min(tasks, tasksInCells(piece, node(leaf).cells));
+}
+
+void Site::takeCells(Lot& lot) const {
+  if (freeCells_[lot.leaf].empty()) return;
+  lot.cells = takeFromCells(freeCells_[lot.leaf], lot.amounts[cpu_], lot.amounts[gpu_]);
+}
+
+Amount Site::amountFor(const Piece& piece, DomainId leaf, Count tasks, ResourceId resource) const {
+  if (resource == memory_ ? piece.allMemory : piece.exclusive) return row(capacity_, leaf)[resource];
+  const auto need = std::ranges::find(piece.needs, resource, &Need::resource);
+  if (need == piece.needs.end()) return 0;
+  const Amount unit = resource == cpu_ ? node(leaf).cpusPerCore : 1;
+  return (times(tasks, need->perTask) + need->perNode + unit - 1) / unit * unit;
+}
+
+Lot Site::lotFor(const Piece& piece, DomainId leaf, Count tasks) const {
+  Lot lot{leaf, tasks, std::vector<Amount>(columns_)};
+  for (ResourceId resource = 0; resource < columns_; ++resource) {
+    lot.amounts[resource] = amountFor(piece, leaf, tasks, resource);
+  }
+  takeCells(lot);
+  return lot;
+}
+
+Lot Site::lotOf(const Holding& holding, const Piece& piece) const {
+  Lot lot = lotFor(piece, tree_.leafOf(holding.node), holding.tasks);
+  if (!holding.resources.empty()) {
+    for (ResourceId resource = 0; resource < columns_; ++resource) {
+      lot.amounts[resource] = amountOf(holding.resources, resources_[resource]);
+    }
+    takeCells(lot);
+  }
+  if (holding.cells.size() == lot.cells.size()) lot.cells = holding.cells;
+  return lot;
+}
+
+Holding Site::holdingOf(const Lot& lot) const {
+  Holding holding{tree_.nodeAt(lot.leaf), lot.tasks, {}, lot.cells};
+  for (ResourceId resource = 0; resource < columns_; ++resource) {
+    if (lot.amounts[resource] > 0) holding.resources[resources_[resource]] = lot.amounts[resource];
+  }
+  return holding;
+}
+
+void Site::add(const Footprint& footprint, int sign) {
+  for (const Lot& lot : footprint) {
+    Amount* amounts = free_.data() + static_cast<std::ptrdiff_t>(lot.leaf) * columns_;
+    for (ResourceId resource = 0; resource < columns_; ++resource) {
+      amounts[resource] += sign * lot.amounts[resource];
+    }
+    for (std::size_t i = 0; i < lot.cells.size(); ++i) {
+      freeCells_[lot.leaf][i].cpus += sign * lot.cells[i].cpus;
+      freeCells_[lot.leaf][i].gpus += sign * lot.cells[i].gpus;
+    }
+    leaves_[lot.leaf].jobs -= sign;
+    journal_.push_back(lot.leaf);
+  }
+}
+
+void Site::setDrained(NodeId node, bool drained) {
+  nodes_[node].drained = leaves_[tree_.leafOf(node)].drained = drained;
+  journal_.push_back(tree_.leafOf(node));
+}
+
+void Site::cap(DomainId leaf, std::span<const Amount> most) {
+  std::vector<Amount>& caps = caps_[leaf];
+  capUndo_.emplace_back(leaf, caps);
+  caps.resize(columns_, INT64_MAX);
+  for (ResourceId resource = 0; resource < columns_; ++resource) {
+    caps[resource] = std::min(caps[resource], most[resource]);
+  }
+  leaves_[leaf].capped = true;
+  journal_.push_back(leaf);
+}
+
+void Site::liftCaps(std::size_t count) {
+  for (; capUndo_.size() > count; capUndo_.pop_back()) {
+    auto& [leaf, before] = capUndo_.back();
+    leaves_[leaf].capped = !before.empty();
+    caps_[leaf] = std::move(before);
+    journal_.push_back(leaf);
+  }
+}
+
+std::optional<std::span<const DomainId>> Site::changesSince(Moment moment) const {
+  if (moment < forgotten_) return std::nullopt;
+  return std::span(journal_).subspan(moment - forgotten_);
+}
+
+void Site::trimJournal() {
+  const std::size_t keep = std::max(kShortestJournal, nodes_.size());
+  if (journal_.size() < 2 * keep) return;
+  const auto excess = static_cast<std::ptrdiff_t>(journal_.size() - keep);
+  journal_.erase(journal_.begin(), journal_.begin() + excess);
+  forgotten_ += excess;
+}
+
+}  // namespace cohort::core

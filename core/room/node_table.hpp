@@ -1,0 +1,121 @@
+// The nodes and what is free on each. Nodes are leaves of the tree here, and so come in tree order. Every
+// change goes into a journal, from which the gauges catch up when they are next read.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/names.hpp"
+#include "core/state.hpp"
+
+namespace cohort::core {
+
+struct Need {
+  ResourceId resource = 0;
+  Amount perTask = 0;
+  Amount perNode = 0;
+};
+
+// All that decides how many of a job's tasks a node can take.
+struct Piece {
+  std::vector<Need> needs;
+  Count mostPerNode = INT32_MAX;
+  bool exclusive = false;
+  bool allMemory = false;
+  int cellLevel = 0;  // If negative, the job stays within one such domain on each of its nodes.
+};
+
+// What a job has on one node.
+struct Lot {
+  DomainId leaf = 0;
+  Count tasks = 0;
+  std::vector<Amount> amounts;  // By resource, of those that nodes have.
+  std::vector<Cell> cells;
+
+  bool operator==(const Lot&) const = default;
+};
+
+using Footprint = std::vector<Lot>;
+using Moment = std::int64_t;  // A position in the journal.
+
+class Site {
+ public:
+  Site(std::vector<Node> nodes, Tree tree);
+
+  const std::vector<Node>& nodes() const { return nodes_; }
+  const Tree& tree() const { return tree_; }
+  DomainId size() const { return tree_.size(0); }
+  const Node& node(DomainId leaf) const { return nodes_[tree_.nodeAt(leaf)]; }
+  // The resources that nodes have. Their indices are the first of the ledger's.
+  const Names& resources() const { return resources_; }
+  // Nodes of one model have the same resources and cells.
+  int model(DomainId leaf) const { return leaves_[leaf].model; }
+  // Of the whole cluster.
+  Amount capacity(ResourceId resource) const { return resource < columns_ ? totals_[resource] : 0; }
+  std::span<const Amount> free(DomainId leaf) const { return row(free_, leaf); }
+
+  Count tasksAt(const Piece& piece, DomainId leaf) const;
+  // The same as tasksAt() > 0, without dividing.
+  bool hasRoom(const Piece& piece, DomainId leaf) const;
+  // With no job on it, and whether or not it is drained.
+  Count tasksWhenEmpty(const Piece& piece, DomainId leaf) const;
+
+  // What Slurm would allocate for that many tasks.
+  Amount amountFor(const Piece& piece, DomainId leaf, Count tasks, ResourceId resource) const;
+  Lot lotFor(const Piece& piece, DomainId leaf, Count tasks) const;
+  Lot lotOf(const Holding& holding, const Piece& piece) const;
+  Holding holdingOf(const Lot& lot) const;
+
+  void occupy(const Footprint& footprint) { add(footprint, -1); }
+  void vacate(const Footprint& footprint) { add(footprint, 1); }
+  void setDrained(NodeId node, bool drained);
+
+  // Lets no more than these amounts count as free on the node, until the caps go back to an earlier count.
+  void cap(DomainId leaf, std::span<const Amount> most);
+  std::size_t caps() const { return capUndo_.size(); }
+  void liftCaps(std::size_t count);
+
+  Moment moment() const { return forgotten_ + std::ssize(journal_); }
+  // The nodes that have changed, unless the journal no longer reaches back that far.
+  std::optional<std::span<const DomainId>> changesSince(Moment moment) const;
+  // Strikes out the entries after that moment, whose changes have all been undone.
+  void rewind(Moment moment) { journal_.resize(moment - forgotten_); }
+  void trimJournal();
+
+ private:
+  struct Leaf {
+    int jobs = 0;
+    int model = 0;
+    bool drained = false;
+    bool capped = false;
+  };
+
+  std::span<const Amount> row(const std::vector<Amount>& matrix, DomainId leaf) const {
+    return {matrix.data() + static_cast<std::ptrdiff_t>(leaf) * columns_, static_cast<std::size_t>(columns_)};
+  }
+  Amount usable(DomainId leaf, ResourceId resource) const;
+  bool admits(const Piece& piece, DomainId leaf) const;
+  Count tasksInCells(const Piece& piece, std::span<const Cell> cells) const;
+  void takeCells(Lot& lot) const;
+  void add(const Footprint& footprint, int sign);
+
+  std::vector<Node> nodes_;
+  Tree tree_;
+  Names resources_;
+  ResourceId cpu_;
+  ResourceId memory_;
+  ResourceId gpu_;
+  int columns_ = 0;
+  std::vector<Amount> totals_;
+  std::vector<Amount> capacity_;  // A row for each leaf, a column for each resource.
+  std::vector<Amount> free_;
+  std::vector<Leaf> leaves_;
+  std::vector<std::vector<Cell>> freeCells_;
+  std::vector<std::vector<Amount>> caps_;
+  std::vector<std::pair<DomainId, std::vector<Amount>>> capUndo_;
+  std::vector<DomainId> journal_;
+  Moment forgotten_ = 0;
+};
+
+}  // namespace cohort::core

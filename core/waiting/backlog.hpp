@@ -1,0 +1,91 @@
+// One queue's pending jobs, and what is known about those that cannot start.
+//
+// Nearly all of a long backlog fails for the same few reasons. So jobs that ask for the same stand in one
+// line, of which only the head is tried, and a head is not tried while a job that asks for no more has
+// failed. When resources are freed, only those few smallest failures are tried again.
+#pragma once
+
+#include <functional>
+
+#include "core/cluster.hpp"
+#include "core/waiting/allowance.hpp"
+
+namespace cohort::core {
+
+struct Waiting {
+  Ask ask;
+  std::int64_t multifactor = 0;
+  std::int64_t searchedIn = -1;    // The backlog's epoch in which victims were last sought for it in vain.
+  std::optional<bool> impossible;  // Known once somebody has asked.
+
+  using Rank = std::tuple<std::int64_t, std::int64_t, Time, JobId>;  // Lower goes first.
+  Rank rank() const { return {-ask.priority, -multifactor, ask.submitTime, ask.id}; }
+};
+
+class Backlog {
+ public:
+  enum class Verdict { Starts, Waits, WaitsForAHold };
+  using Try = std::function<Verdict(const Ask&, bool withVictims)>;
+
+  // Searches for victims that have failed before draw on the allowance, and are left out when it is spent.
+  Backlog(Cluster& cluster, Allowance& allowance) : cluster_(&cluster), allowance_(&allowance) {}
+
+  void insert(Waiting& job);
+  void erase(Waiting& job);
+  bool empty() const { return heads_.empty(); }
+  std::size_t size() const { return lines_.size(); }
+  std::vector<JobId> inOrder() const;
+  // Null if there is none.
+  Waiting* first(bool skipImpossible) const;
+
+  // The first job that can start, which is then also the last that was tried. Null if there is none.
+  Waiting* findStartable(const Try& tryJob, bool mayPreempt);
+  // Resources were freed, so jobs may fit that did not.
+  void noteRelease();
+  // Victims are to be sought again.
+  void forgetSearches();
+  bool hasFailedSearches() const { return !hopeless_.empty() || skippedSearches_; }
+  // Tries one job out of turn, whatever others have shown.
+  bool startsAnyway(Waiting& job, const Try& tryJob, bool mayPreempt);
+
+ private:
+  struct ByRank {
+    using is_transparent = void;
+    static Waiting::Rank rankOf(const Waiting* job) { return job->rank(); }
+    static const Waiting::Rank& rankOf(const Waiting::Rank& rank) { return rank; }
+    bool operator()(const auto& a, const auto& b) const { return rankOf(a) < rankOf(b); }
+  };
+  struct ByLine {
+    bool operator()(const Waiting* a, const Waiting* b) const;
+  };
+  struct Failure {
+    Ask ask;
+    bool doubtful = false;  // It failed before the last release.
+  };
+
+  void addHead(Waiting& job);
+  bool asksNoMore(const Ask& a, const Ask& b) const;
+  bool isDueForSearch(const Waiting& job);
+  bool isHopeless(const Ask& ask) const;
+  bool isRefuted(const Ask& ask) const;
+  void addFailure(const Ask& ask);
+  bool confirmFailures(const Try& tryJob);
+  bool starts(Waiting& job, const Try& tryJob, bool mayPreempt);
+  bool tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims);
+
+  Cluster* cluster_;
+  Allowance* allowance_;
+  std::set<Waiting*, ByLine> lines_;
+  std::set<Waiting*, ByRank> heads_;
+  std::vector<Failure> failures_;  // Without victims. None asks for more than another.
+  bool failuresOverflowed_ = false;
+  std::vector<Ask> hopeless_;  // Failed with victims, in this epoch.
+  bool skippedSearches_ = false;
+  std::int64_t epoch_ = 0;
+  // Heads before the first have failed since the last release. Those before the second have been searched
+  // for, and ask for no less than one of the failures.
+  Waiting::Rank untried_;
+  Waiting::Rank unknown_;
+};
+
+}  // namespace cohort::core

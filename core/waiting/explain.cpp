@@ -1,0 +1,241 @@
+#include "core/waiting/explain.hpp"
+
+#include <array>
+
+#include "core/attempt.hpp"
+
+namespace cohort::core {
+namespace {
+
+using std::to_string;
+
+std::string counted(Count count, const std::string& noun) {
+  return to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+// Higher is closer to starting.
+template <typename Verdict>
+std::pair<bool, int> hope(const Verdict& verdict) {
+  constexpr std::array kByHope{Reason::NoQueue, Reason::Flavor, Reason::Stopped,
+                               Reason::Order,   Reason::Quota,  Reason::Topology,
+                               Reason::Room,    Reason::Held,   Reason::Ready};
+  return {!verdict.permanent, static_cast<int>(std::ranges::find(kByHope, verdict.reason) - kByHope.begin())};
+}
+
+// Among shortages of quota, the smallest part of what is needed.
+bool isLessHopeful(const Obstacle& a, const Obstacle& b) {
+  if (hope(a) != hope(b)) return hope(a) < hope(b);
+  return static_cast<double>(a.available) * static_cast<double>(b.needed) <
+         static_cast<double>(b.available) * static_cast<double>(a.needed);
+}
+
+Wait never(Reason reason, const std::string& cause) { return {reason, "can never run: " + cause, true}; }
+
+class Explainer {
+ public:
+  Explainer(Cluster& cluster, Holds& holds, const Ask& ask, Time now)
+      : cluster_(cluster),
+        ask_(ask),
+        now_(now),
+        attempt_(attempt(cluster, holds, ask, now, Depth::WithoutVictims)) {}
+
+  Wait run() {
+    if (attempt_.admission) return {Reason::Ready, "nothing in the policy holds it back"};
+    if (!ask_.kind->flaw.empty()) return never(ask_.kind->flawReason, ask_.kind->flaw);
+    if (const auto resource = findUncovered(cluster_, ask_)) {
+      return never(Reason::Quota, ask_.queue->policy->name + " has no quota of " + resourceName(*resource));
+    }
+    std::optional<Wait> best;
+    for (const Way& way : ask_.kind->ways) {
+      if (way.merelyPreferred) continue;
+      Wait wait = explainWay(Menu(cluster_, ask_, way, attempt_.floors), way);
+      if (!best || hope(wait) > hope(*best)) best = std::move(wait);
+    }
+    return std::move(*best);
+  }
+
+ private:
+  const std::string& resourceName(ResourceId resource) const { return cluster_.ledger.resources()[resource]; }
+  const std::string& flavorName(FlavorId flavor) const { return cluster_.ledger.flavors()[flavor]; }
+  std::string amountText(ResourceId resource, Amount amount) const {
+    return to_string(amount) + (resourceName(resource) == kMemory ? " MiB" : "");
+  }
+
+  Wait explainWay(const Menu& menu, const Way& way) {
+    std::vector<Obstacle> obstacles;
+    for (const Group* group : menu.groups()) {
+      const auto begin = std::ssize(obstacles);
+      for (const Option& option : group->options) {
+        if (auto obstacle = judge(menu, way, *group, option)) obstacles.push_back(std::move(*obstacle));
+      }
+      if (std::ssize(obstacles) - begin == std::ssize(group->options))
+        return sumUp(std::move(obstacles), begin);
+    }
+    // Each group has a flavor with the quota, so it is their nodes that fail.
+    const auto begin = std::ssize(obstacles);
+    for (const Menu::Selection& selection : menu.selections()) {
+      const auto isAvailable = [&](const Charge& each) {
+        return each.amount <= availableFor(ask_, *each.account);
+      };
+      if (!std::ranges::all_of(menu.demand(selection), isAvailable)) continue;
+      std::string flavors;
+      for (const Option* option : selection)
+        flavors += (flavors.empty() ? "" : "+") + flavorName(option->flavor);
+      obstacles.push_back(judgeRoom(menu.fit(selection), flavors));
+    }
+    if (std::ssize(obstacles) == begin) {
+      const bool forGood = menu.selections().empty();
+      obstacles.push_back({"", forGood ? Reason::Flavor : Reason::Quota,
+                           forGood ? "no node has a flavor of each resource group"
+                                   : "the flavors that have quota left share no node",
+                           forGood});
+    }
+    return sumUp(std::move(obstacles), begin);
+  }
+
+  static Wait sumUp(std::vector<Obstacle> obstacles, std::ptrdiff_t deciding) {
+    const Obstacle& best = *std::max_element(obstacles.begin() + deciding, obstacles.end(), isLessHopeful);
+    Wait wait = best.permanent ? never(best.reason, best.message) : Wait{best.reason, best.message};
+    wait.flavors = std::move(obstacles);
+    return wait;
+  }
+
+  std::optional<Obstacle> judge(const Menu& menu, const Way& way, const Group& group, const Option& option) {
+    const std::string& flavor = flavorName(option.flavor);
+    if (!way.filter->flavors.has(option.flavor)) {
+      return Obstacle{flavor, Reason::Flavor, "its constraint rules out " + flavor, true};
+    }
+    const Fit fit = menu.fit(option);
+    if (!menu.suits(option)) return judgeRoom(fit, flavor);
+    Demand demand;
+    menu.addDemand(group, option, demand);
+    std::optional<Obstacle> worst;
+    for (const Charge& each : demand) {
+      auto obstacle = judgeQuota(each);
+      if (obstacle && (!worst || hope(*obstacle) < hope(*worst))) worst = std::move(obstacle);
+    }
+    if (worst && !worst->permanent && !cluster_.seating.couldEverRun(fit)) return judgeRoom(fit, flavor);
+    return worst;
+  }
+
+  std::optional<Obstacle> judgeQuota(const Charge& each) const {
+    const auto& [account, amount] = each;
+    const Amount available = availableFor(ask_, *account);
+    if (amount <= available) return std::nullopt;
+    const ResourceId resource = account->resource;
+    const Amount ceiling = ceilingFor(ask_, *account);
+    const bool forGood = amount > ceiling;
+    std::string message = "needs " + amountText(resource, amount) + " " + resourceName(resource) + " of " +
+                          flavorName(account->flavor) + ", ";
+    message += forGood ? "and may have at most " + amountText(resource, ceiling)
+                       : amountText(resource, available) + " available";
+    if (ask_.neverBorrows) message += " without borrowing";
+    return Obstacle{flavorName(account->flavor), Reason::Quota, message,  forGood,
+                    resourceName(resource),      amount,        available};
+  }
+
+  Obstacle judgeRoom(const Fit& fit, const std::string& flavor) {
+    const std::string nodes = flavor.empty() ? "node" : flavor + " node";
+    if (fit.gauge->pool->models.empty()) return {flavor, Reason::Flavor, "it may use no " + nodes, true};
+    if (fit.gauge->mostPerNode == 0) {
+      const bool inCell = fit.way->cellLevel < 0;
+      const std::string where = inCell ? " in one " + cluster_.levels.name(fit.way->cellLevel) : "";
+      return {flavor, inCell ? Reason::Topology : Reason::Room, "no " + nodes + " has " + pieceText() + where,
+              true};
+    }
+    if (cluster_.seating.hasRoom(fit)) return held(flavor);
+    const Extent extent = cluster_.seating.extentOf(fit);
+    const int level = boundingLevel(extent);
+    const bool inDomain = level <= cluster_.site.tree().top() && (level > 0 || ask_.kind->maxNodes != 1);
+    const Tree& tree = cluster_.site.tree();
+    const bool inIsland = level == tree.islands() && tree.size(level) > 1 && fit.fewestNodes() > 1;
+    const bool forGood = !cluster_.seating.couldEverRun(fit);
+    std::string message = "needs " + (fit.tasks > 1 ? to_string(fit.tasks) + " x " : "") + pieceText();
+    message += " on " + (ask_.kind->minNodes > 1 ? counted(ask_.kind->minNodes, nodes) : nodes + "s");
+    if (inDomain || fit.way->cellLevel < 0) {
+      message += " in one " + cluster_.levels.name(fit.way->cellLevel < 0 ? fit.way->cellLevel : level);
+    }
+    if (inIsland) message += " in one switch tree";
+    if (extent.segmented) message += " in segments of " + to_string(fit.kind->segment.size);
+    message += forGood ? ", more than there is" : ", " + roomText(fit, level);
+    const bool shaped = inDomain || inIsland || extent.segmented || fit.way->cellLevel < 0;
+    return {flavor, shaped ? Reason::Topology : Reason::Room, message, forGood};
+  }
+
+  std::string roomText(const Fit& fit, int level) {
+    const bool none = cluster_.gauges.sample(*fit.gauge).count == 0;
+    const Count most =
+        none ? 0 : std::ranges::max(cluster_.gauges.room(*fit.gauge).slots(level)) * fit.kind->segment.size;
+    if (most >= fit.tasks) return "which the free nodes cannot provide";
+    return most == 0 ? "none has room" : "there is room for " + to_string(most);
+  }
+
+  // "(8 gres/gpu, 32 cpu)"
+  std::string pieceText() const {
+    const Piece& piece = ask_.kind->piece;
+    std::string text = piece.exclusive ? "a whole node" : "";
+    for (const Need& need : piece.needs) {
+      text += (text.empty() ? "" : ", ") + amountText(need.resource, need.perTask + need.perNode) + " " +
+              resourceName(need.resource);
+    }
+    if (piece.allMemory) text += text.empty() ? "all memory" : ", all memory";
+    return "(" + text + ")";
+  }
+
+  Obstacle held(const std::string& flavor) const {
+    if (attempt_.brokenHold == nullptr)
+      return {flavor, Reason::Quota, "the free nodes would give it more than its quota"};
+    const Hold& hold = *attempt_.brokenHold;
+    const Time minutes = (std::max<Time>(hold.from - now_, 0) + 59) / 60;
+    return {
+        flavor, Reason::Held,
+        "what it needs is held for job " + to_string(hold.ask.id) + ", due in " + counted(minutes, "minute")};
+  }
+
+  Cluster& cluster_;
+  const Ask& ask_;
+  Time now_;
+  Attempt attempt_;
+};
+
+Wait explainPart(Cluster& cluster, Pending& pending, Holds& holds, const Ask& ask, Time now) {
+  const ClusterQueue& policy = *ask.queue->policy;
+  if (policy.stopPolicy != StopPolicy::None) {
+    return {Reason::Stopped, policy.name + " has stopPolicy " +
+                                 (policy.stopPolicy == StopPolicy::Hold ? "Hold" : "HoldAndDrain")};
+  }
+  Wait wait = Explainer(cluster, holds, ask, now).run();
+  const Waiting* first = policy.strictFifo && !wait.permanent ? pending.first(*ask.queue) : nullptr;
+  if (first == nullptr || first->ask.id == ask.id) return wait;
+  return {Reason::Order, "behind job " + to_string(first->ask.id) + " in a StrictFIFO queue", false,
+          std::move(wait.flavors)};
+}
+
+Wait explainWhole(Cluster& cluster, Pending& pending, Holds& holds, const Ask& ask, Time now) {
+  Wait wait = explainPart(cluster, pending, holds, ask, now);
+  if (wait.reason != Reason::Ready || ask.leader == 0) return wait;
+  const std::vector<Ask> parts = pending.partsOf(ask.leader);
+  for (const Ask& part : parts) {
+    Wait other = explainPart(cluster, pending, holds, part, now);
+    if (other.reason == Reason::Ready) continue;
+    other.message += " (for its part " + to_string(part.id) + ")";
+    return other;
+  }
+  if (!attemptAll(cluster, holds, parts, now, Depth::WithoutVictims).empty()) return wait;
+  return {Reason::Quota, "its " + counted(std::ssize(parts), "part") + " do not fit together"};
+}
+
+}  // namespace
+
+Wait explain(Cluster& cluster, Pending& pending, Holds& holds, JobId job, Time now) {
+  const std::vector<Waiting>* places = pending.find(job);
+  if (places == nullptr) return {Reason::Ready, "it is not pending"};
+  std::optional<Wait> best;
+  for (const Waiting& place : *places) {
+    Wait wait = explainWhole(cluster, pending, holds, place.ask, now);
+    if (!best || hope(wait) > hope(*best)) best = std::move(wait);
+  }
+  return best ? std::move(*best) : Wait{Reason::NoQueue, "its partition has no ClusterQueue"};
+}
+
+}  // namespace cohort::core

@@ -1,0 +1,171 @@
+#include "core/waiting/forecast.hpp"
+
+namespace cohort::core {
+namespace {
+
+// The cluster at some later time. Step 0 is the present, and each further step is a time at which a job or
+// a hold ends.
+class Future {
+ public:
+  Future(Cluster& cluster, const Holds& holds, Time now)
+      : cluster_(cluster), rehearsal_(cluster.gauges), next_(cluster.byEndTime().begin()), times_{now} {
+    for (const Queue& queue : cluster.queues) {
+      const Hold* hold = holds.of(queue);
+      if (hold != nullptr && hold->until < kNever && hold->until > now) holdEnds_.push_back(hold->until);
+    }
+    std::ranges::sort(holdEnds_, std::greater());
+    cluster.effort += std::ssize(holdEnds_);
+  }
+  Future(const Future&) = delete;
+  Future& operator=(const Future&) = delete;
+  ~Future() { moveTo(0); }
+
+  // The step itself, or the last one if there are not that many.
+  std::size_t clamp(std::size_t step) {
+    while (step >= times_.size() && extend()) continue;
+    return std::min(step, times_.size() - 1);
+  }
+
+  std::size_t stepAt(Time time) {
+    while (times_.back() < time && extend()) continue;
+    return std::min<std::size_t>(std::ranges::lower_bound(times_, time) - times_.begin(), times_.size() - 1);
+  }
+
+  Time moveTo(std::size_t step) {
+    const auto isOver = [&](const Running& job) { return step > 0 && job.endTime <= times_[step]; };
+    for (; gone_ < ending_.size() && isOver(*ending_[gone_]); ++gone_) cluster_.takeAway(*ending_[gone_]);
+    for (; gone_ > 0 && !isOver(*ending_[gone_ - 1]); --gone_) cluster_.giveBack(*ending_[gone_ - 1]);
+    return times_[step];
+  }
+
+  std::span<Running* const> ended() const { return {ending_.data(), gone_}; }
+
+ private:
+  // Jobs that are overdue end in a second.
+  bool extend() {
+    const auto end = cluster_.byEndTime().end();
+    const Time next =
+        std::min(next_ == end ? kNever : (*next_)->endTime, holdEnds_.empty() ? kNever : holdEnds_.back());
+    if (next == kNever) return false;
+    const Time time = times_.emplace_back(std::max(next, times_.back() + 1));
+    for (; next_ != end && (*next_)->endTime <= time; ++next_) ending_.push_back(*next_);
+    while (!holdEnds_.empty() && holdEnds_.back() <= time) holdEnds_.pop_back();
+    return true;
+  }
+
+  Cluster& cluster_;
+  Gauges::Rehearsal rehearsal_;
+  std::set<Running*, EndsFirst>::const_iterator next_;
+  std::vector<Time> holdEnds_;  // Those without a step yet, the earliest last.
+  std::vector<Time> times_;
+  std::vector<Running*> ending_;
+  std::size_t gone_ = 0;
+};
+
+// The least number for which `works` holds, searched outwards from a guess. `clamp` bounds the numbers.
+template <typename Works, typename Clamp>
+std::optional<std::size_t> firstThat(Works works, std::size_t guess, Clamp clamp) {
+  std::size_t low = 0;
+  std::size_t high = guess;
+  for (std::size_t stride = 1; !works(high); stride *= 2) {
+    low = high + 1;
+    high = clamp(high + stride);
+    if (high < low) return std::nullopt;
+  }
+  if (low == 0 && high > 0 && !works(high - 1)) return high;
+  while (low < high) {
+    const std::size_t middle = (low + high) / 2;
+    if (works(middle)) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return high;
+}
+
+class Seer {
+ public:
+  Seer(Cluster& cluster, Holds& holds, const Ask& ask, Time now)
+      : cluster_(cluster), holds_(holds), ask_(ask), future_(cluster, holds, now) {}
+
+  Hold run(Time hint) {
+    const auto step = firstThat([&](std::size_t each) { return startsAt(future_.moveTo(each)); },
+                                future_.stepAt(hint), [&](std::size_t each) { return future_.clamp(each); });
+    if (!step) return {ask_};
+    const Time from = future_.moveTo(*step);
+    preferFreedNodes(from);
+    seat(cluster_, *admission_);
+    return spareAround(from);
+  }
+
+ private:
+  // Keeps the last admission that was found.
+  bool startsAt(Time time, Depth depth = Depth::WithVictims) {
+    Attempt result = attempt(cluster_, holds_, ask_, time, depth);
+    if (!result.admission) return false;
+    admission_ = std::move(result.admission);
+    return true;
+  }
+
+  // Until the job starts, free room is of use to others. So it gets the nodes that are freed last.
+  void preferFreedNodes(Time time) {
+    if (!admission_->victims.empty()) return;
+    const Fit fit = admission_->fit;
+    std::vector<DomainId> roomy;
+    Mask unlisted = fit.gauge->pool->leaves;
+    const auto list = [&](DomainId leaf) {
+      if (unlisted.has(leaf) && cluster_.site.hasRoom(fit.gauge->piece, leaf)) roomy.push_back(leaf);
+      unlisted.remove(leaf);
+      return true;
+    };
+    for (auto job = future_.ended().rbegin(); job != future_.ended().rend(); ++job) {
+      for (const Lot& lot : (*job)->footprint) list(lot.leaf);
+    }
+    fit.gauge->pool->leaves.visit(list);
+    const std::vector<Amount> nothing(cluster_.site.resources().size());
+    const auto startsWithOnly = [&](std::size_t count) {
+      const Caps caps(cluster_);
+      for (std::size_t i = count; i < roomy.size(); ++i) cluster_.site.cap(roomy[i], nothing);
+      cluster_.effort += std::ssize(roomy);
+      if (!startsAt(time, Depth::WithoutVictims)) return false;
+      seat(cluster_, *admission_);
+      return true;
+    };
+    const auto clamp = [&](std::size_t count) { return std::min(count, roomy.size()); };
+    firstThat(startsWithOnly, clamp(fit.fewestNodes()), clamp);
+  }
+
+  Hold spareAround(Time from) {
+    Hold hold{
+        .ask = ask_, .from = from, .until = endOf(from, ask_.timeLimit), .spareRoom = admission_->footprint};
+    const Without victims(cluster_, admission_->victims, true);
+    const WithDemand withJob(admission_->demand);
+    for (Lot& lot : hold.spareRoom) {
+      std::ranges::transform(cluster_.site.free(lot.leaf), lot.amounts, lot.amounts.begin(),
+                             [](Amount free, Amount taken) { return std::max<Amount>(0, free - taken); });
+    }
+    for (const Charge& each : admission_->demand) {
+      hold.spareQuota.push_back(
+          {each.account, std::max<Amount>(0, each.account->total - each.account->used)});
+      for (Account* above = each.account->parent; above != nullptr; above = above->parent) {
+        hold.spareQuota.push_back({above, std::max<Amount>(0, above->free())});
+      }
+    }
+    return hold;
+  }
+
+  Cluster& cluster_;
+  Holds& holds_;
+  const Ask& ask_;
+  Future future_;
+  std::optional<Admission> admission_;
+};
+
+}  // namespace
+
+Hold foresee(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Time hint) {
+  return Seer(cluster, holds, ask, now).run(hint);
+}
+
+}  // namespace cohort::core

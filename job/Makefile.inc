@@ -1,0 +1,12 @@
+noinst_LTLIBRARIES += job/libjob.la
+
+job_libjob_la_SOURCES =
+job_libjob_la_SOURCES += job/note.cpp
+job_libjob_la_SOURCES += job/note.hpp
+job_libjob_la_SOURCES += job/options.cpp
+job_libjob_la_SOURCES += job/options.hpp
+job_libjob_la_SOURCES += job/rank.hpp
+job_libjob_la_SOURCES += job/request.cpp
+job_libjob_la_SOURCES += job/request.hpp
+job_libjob_la_SOURCES += job/variants.cpp
+job_libjob_la_SOURCES += job/variants.hpp

@@ -1,0 +1,66 @@
+#include "job/note.hpp"
+
+#include <gtest/gtest.h>
+
+#include "job/variants.hpp"
+
+namespace cohort {
+namespace {
+
+TEST(JobNote, IsReadable) {
+  EXPECT_EQ(withNote("", {.flavors = abbreviateFlavors({{"cpu", "a100"}, {"gres/gpu", "a100"}})}),
+            "cohort/1 flavors=a100");
+  EXPECT_EQ(withNote("", {.preemptions = 1, .preemptedBy = 412, .preemptedFor = "vision"}),
+            "cohort/1 preempted=1 by=412 for=vision");
+}
+
+TEST(JobNote, SurvivesWritingWhateverTheNames) {
+  const JobNote note{{{"cpu", "a b,c=d%20"}, {"gres/gpu:a100", "x\ncohort/1 by=1"}},
+                     -7,
+                     TopologyRequest{Mode::Required, "example.org/rack", 2, "level0"},
+                     true,
+                     3,
+                     1735000000,
+                     412,
+                     "team|one",
+                     "InCohortReclamation",
+                     1735000900,
+                     2,
+                     {32, 32, 32, 16, 32}};
+  EXPECT_EQ(readNote(withNote("", note)), note);
+  EXPECT_EQ(withNote("", note).find_first_of("\n|"), std::string::npos);
+}
+
+TEST(JobNote, KeepsTheTextOfOthers) {
+  const std::string comment = withNote("priority=1 by the admin", {.priority = 5});
+  EXPECT_EQ(withNote(comment, {.priority = 6}), "priority=1 by the admin cohort/1 priority=6");
+  EXPECT_EQ(withNote(comment, {}), "priority=1 by the admin");
+  EXPECT_EQ(readNote("priority=1 by the admin"), JobNote{});
+}
+
+TEST(JobNote, SkipsWhatItCannotRead) {
+  EXPECT_EQ(readNote("cohort/1 later=1 by=x queued=99999999999999999999 = priority=2"),
+            JobNote{.priority = 2});
+}
+
+TEST(LiveJob, TakesTheNoteAndTheDefaults) {
+  const Settings settings{.queueTopology = {{"vision", {Mode::Required, "rack"}}}};
+  Job job{.partition = "vision", .submitTime = 900, .running = true};
+  job.holdings = {{.resources = {{"memory", 1}}}};
+  completeJob(job, {}, 3, readNote("cohort/1 flavors=a100 priority=10 queued=100 preempted=2"), settings);
+  EXPECT_EQ(job.priority, 7);
+  EXPECT_EQ(job.submitTime, 100);
+  EXPECT_EQ(job.preemptions, 2);
+  EXPECT_EQ(job.topology.level, "rack");
+  EXPECT_EQ(job.flavors, (std::map<std::string, std::string>{{"cpu", "a100"}, {"memory", "a100"}}));
+}
+
+TEST(LiveJob, CountsSegmentsInNodes) {
+  Job job;
+  completeJob(job, {.tasks = 32, .minNodes = 4}, 0, readNote("cohort/1 segment=2@rack"), {});
+  EXPECT_EQ(job.shape.tasks, 4);
+  EXPECT_EQ(job.topology, (TopologyRequest{Mode::Unconstrained, "", 2, "rack"}));
+}
+
+}  // namespace
+}  // namespace cohort
