@@ -41,36 +41,36 @@ void economize(Cluster& cluster, Choice& choice) {
   }
 }
 
-void attemptWay(Cluster& cluster, Holds& holds, const Ask& ask, const Way& way, Time now, Depth depth,
-                Attempt& result) {
-  Terms terms{now, depth != Depth::WithoutVictims && ask.queue->mayPreempt()};
-  const bool mayBeHeld = holds.mayBind(ask, now);
+void attemptAlternative(Cluster& cluster, Holds& holds, const Workload& workload,
+                        const Alternative& alternative, Time now, Depth depth, Attempt& result) {
+  Conditions conditions{now, depth != Depth::WithoutVictims && workload.queue->mayPreempt()};
+  const bool mayBeHeld = holds.mayBind(workload, now);
   std::optional<Caps> caps;
   for (int round = 0; round < kMostRounds; ++round) {
-    std::optional<Choice> choice = chooseFlavors(cluster, ask, way, terms);
+    std::optional<Choice> choice = chooseFlavors(cluster, workload, alternative, conditions);
     if (!choice) break;
     const bool mayWait = mayNeedPatience(cluster, choice->claim, choice->victims);
     if (mayWait || (depth == Depth::Start && !choice->victims.empty())) economize(cluster, *choice);
     if (const Time until = mayWait ? patientUntil(choice->claim, choice->victims) : now; until > now) {
       result.patientUntil = std::min(result.patientUntil, until);
       // Until then it has the rights of a former victim, which displaces nobody by shares.
-      Ask modest = ask;
+      Workload modest = workload;
       modest.preemptions = 1;
-      return attemptWay(cluster, holds, modest, way, now, depth, result);
+      return attemptAlternative(cluster, holds, modest, alternative, now, depth, result);
     }
     Admission admission{std::move(choice->claim.demand), choice->fit, choice->distance,
                         std::move(choice->victims)};
-    if (mayBeHeld || !ask.kind->exactDemand) seat(cluster, admission);
-    if (!ask.kind->exactDemand) {
-      Demand real = realDemand(cluster, ask, admission.demand, admission.footprint);
-      if (raiseFloors(admission.demand, real, terms.floors)) continue;
+    if (mayBeHeld || !workload.kind->exactDemand) place(cluster, admission);
+    if (!workload.kind->exactDemand) {
+      Demand real = realDemand(cluster, workload, admission.demand, admission.footprint);
+      if (raiseFloors(admission.demand, real, conditions.floors)) continue;
       admission.demand = std::move(real);
     }
     if (mayBeHeld) {
       if (!caps) caps.emplace(cluster);
       const Without victims(cluster, admission.victims, false);
-      const Hold* broken =
-          holds.enforce(ask, admission.demand, admission.footprint, terms, round >= kRoundsBeforeAllHolds);
+      const Hold* broken = holds.enforce(workload, admission.demand, admission.footprint, conditions,
+                                         round >= kRoundsBeforeAllHolds);
       if (broken != nullptr) {
         result.brokenHold = broken;
         continue;
@@ -79,43 +79,45 @@ void attemptWay(Cluster& cluster, Holds& holds, const Ask& ask, const Way& way, 
     result.admission = std::move(admission);
     return;
   }
-  result.floors = std::move(terms.floors);
+  result.floors = std::move(conditions.floors);
 }
 
 }  // namespace
 
 // A job with alternatives takes one that is free before it preempts for any.
-Attempt attempt(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Depth depth) {
+Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth) {
   ++cluster.attempts;
   ++cluster.effort;
   Attempt result;
-  if (findUncovered(cluster, ask)) return result;
-  const std::vector<Way>& ways = ask.kind->ways;
-  for (const Way& way : ways) {
-    attemptWay(cluster, holds, ask, way, now, ways.size() > 1 ? Depth::WithoutVictims : depth, result);
+  if (findUncovered(cluster, workload)) return result;
+  const std::vector<Alternative>& alternatives = workload.kind->alternatives;
+  for (const Alternative& alternative : alternatives) {
+    attemptAlternative(cluster, holds, workload, alternative, now,
+                       alternatives.size() > 1 ? Depth::WithoutVictims : depth, result);
     if (result.admission) return result;
   }
-  if (ways.size() == 1 || depth == Depth::WithoutVictims) return result;
-  for (const Way& way : ways) {
-    if (!way.merelyPreferred) attemptWay(cluster, holds, ask, way, now, depth, result);
+  if (alternatives.size() == 1 || depth == Depth::WithoutVictims) return result;
+  for (const Alternative& alternative : alternatives) {
+    if (!alternative.merelyPreferred)
+      attemptAlternative(cluster, holds, workload, alternative, now, depth, result);
     if (result.admission) break;
   }
   return result;
 }
 
-void seat(Cluster& cluster, Admission& admission) {
+void place(Cluster& cluster, Admission& admission) {
   if (!admission.footprint.empty()) return;
-  std::optional<Gauges::Rehearsal> rehearsal;
-  if (!admission.victims.empty()) rehearsal.emplace(cluster.gauges);
+  std::optional<Gauges::DryRun> dryRun;
+  if (!admission.victims.empty()) dryRun.emplace(cluster.gauges);
   const Without victims(cluster, admission.victims, true);
-  admission.footprint = cluster.seating.seat(admission.fit);
+  admission.footprint = cluster.placer.place(admission.fit);
 }
 
-void grow(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Admission& admission) {
+void grow(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Admission& admission) {
   if (!admission.victims.empty()) return;
-  const Count step = ask.kind->segment.size;
-  Ask larger = ask;
-  for (Count fits = ask.tasks / step, most = ask.maxTasks / step; fits < most;) {
+  const Count step = workload.kind->segment.size;
+  Workload larger = workload;
+  for (Count fits = workload.tasks / step, most = workload.maxTasks / step; fits < most;) {
     const Count middle = (fits + most + 1) / 2;
     larger.tasks = middle * step;
     if (Attempt result = attempt(cluster, holds, larger, now, Depth::WithoutVictims); result.admission) {
@@ -127,23 +129,24 @@ void grow(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Admission& a
   }
 }
 
-std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Ask> parts, Time now,
+std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now,
                                   Depth depth) {
   std::vector<Admission> admissions;
   admissions.reserve(parts.size());
   {
     const Caps caps(cluster);
-    const std::vector<Amount> nothing(cluster.site.resources().size());
+    const std::vector<Amount> nothing(cluster.nodeTable.resources().size());
     std::deque<Without> victims;
     std::deque<WithDemand> demands;
-    for (const Ask& part : parts) {
+    for (const Workload& part : parts) {
       Attempt result = attempt(cluster, holds, part, now, depth);
       if (!result.admission || part.queue->policy->stopPolicy != StopPolicy::None) break;
       Admission& admission = admissions.emplace_back(std::move(*result.admission));
-      seat(cluster, admission);
+      place(cluster, admission);
       victims.emplace_back(cluster, admission.victims, true);
       demands.emplace_back(admission.demand);
-      for (const Lot& lot : admission.footprint) cluster.site.cap(lot.leaf, nothing);
+      for (const Allocation& allocation : admission.footprint)
+        cluster.nodeTable.cap(allocation.leaf, nothing);
     }
   }
   if (admissions.size() < parts.size()) admissions.clear();

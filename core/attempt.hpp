@@ -22,7 +22,7 @@ enum class Depth {
 struct Attempt {
   std::optional<Admission> admission;
   const Hold* brokenHold = nullptr;  // The last one that was in the way.
-  Demand floors;                     // See Menu.
+  Demand floors;                     // See FlavorOptions.
   Time patientUntil = kNever;        // It has victims, but may not take them yet.
 };
 
@@ -32,16 +32,16 @@ inline bool economizes(const Cluster& cluster) {
   return settings.reclaimPatience > 0 || settings.victimOrder != VictimOrder::NewestFirst;
 }
 
-Attempt attempt(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Depth depth);
+Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth);
 
 // Fills in the footprint, unless the admission has one.
-void seat(Cluster& cluster, Admission& admission);
+void place(Cluster& cluster, Admission& admission);
 
 // Gives a job with a range of sizes as many more tasks as it can have without victims.
-void grow(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Admission& admission);
+void grow(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Admission& admission);
 
 // An admission for each part of a heterogeneous job, on nodes of its own. Empty if any part has to wait.
-std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Ask> parts, Time now,
+std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now,
                                   Depth depth);
 
 }  // namespace cohort::core

@@ -18,13 +18,13 @@ const Group* Queue::groupOf(ResourceId resource) const {
 
 Cluster::Cluster(Policy given, const Fabric& fabric, const std::vector<Node>& nodes)
     : policy(std::move(given)),
-      site(nodes, buildTree(policy, nodes, fabric)),
-      levels(policy, site.tree().top(),
+      nodeTable(nodes, buildTree(policy, nodes, fabric)),
+      levels(policy, nodeTable.tree().top(),
              std::ranges::any_of(nodes, [](const Node& node) { return !node.cells.empty(); })),
-      ledger(policy, site.resources()),
-      gauges(site),
-      kinds(policy, site, levels, gauges, ledger.resources()),
-      seating(site, gauges, policy.settings.placement),
+      ledger(policy, nodeTable.resources()),
+      gauges(nodeTable),
+      kinds(policy, nodeTable, levels, gauges, ledger.resources()),
+      placer(nodeTable, gauges, policy.settings.placement),
       queues(policy.queues.size()),
       searchMarks(ledger.tenants().size()),
       queueOfTenant_(ledger.tenants().size()) {
@@ -57,7 +57,7 @@ Queue* Cluster::queue(std::string_view name) {
   return tenant == nullptr ? nullptr : &queueOf(*tenant);
 }
 
-Ask Cluster::askOf(const Job& job, Queue* queue) {
+Workload Cluster::workloadOf(const Job& job, Queue* queue) {
   return {.kind = kinds.of(job),
           .queue = queue,
           .tasks = std::max<Count>(job.shape.tasks, 1),
@@ -84,10 +84,10 @@ Running Cluster::runningOf(const Job& job) {
                   .queue = queue(job.partition)};
   const Piece piece = kinds.pieceOf(job.shape);
   for (const Holding& holding : job.holdings) {
-    if (holding.node >= 0 && holding.node < site.size())
-      running.footprint.push_back(site.lotOf(holding, piece));
+    if (holding.node >= 0 && holding.node < nodeTable.size())
+      running.footprint.push_back(nodeTable.allocationOf(holding, piece));
   }
-  std::ranges::sort(running.footprint, {}, &Lot::leaf);
+  std::ranges::sort(running.footprint, {}, &Allocation::leaf);
   if (running.queue != nullptr) running.charges = chargesOf(job, *running.queue, running.footprint);
   return running;
 }
@@ -96,9 +96,10 @@ Running Cluster::runningOf(const Job& job) {
 Resources Cluster::amountsOf(const Job& job, const Footprint& footprint) const {
   Resources amounts;
   for (const auto& [resource, amount] : job.shape.perTask) amounts[resource] = times(job.shape.tasks, amount);
-  for (ResourceId resource = 0; !footprint.empty() && resource < site.resources().size(); ++resource) {
-    Amount& amount = amounts[site.resources()[resource]] = 0;
-    for (const Lot& lot : footprint) amount = std::min(amount + lot.amounts[resource], kMostAmount);
+  for (ResourceId resource = 0; !footprint.empty() && resource < nodeTable.resources().size(); ++resource) {
+    Amount& amount = amounts[nodeTable.resources()[resource]] = 0;
+    for (const Allocation& allocation : footprint)
+      amount = std::min(amount + allocation.amounts[resource], kMostAmount);
   }
   return amounts;
 }
@@ -123,8 +124,9 @@ Demand Cluster::chargesOf(const Job& job, Queue& queue, const Footprint& footpri
 
 Account& Cluster::likelyAccount(const Group& group, ResourceId resource, const Footprint& footprint) const {
   const auto best = std::ranges::max_element(group.options, {}, [&](const Option& option) {
-    return std::ranges::count_if(footprint,
-                                 [&](const Lot& lot) { return kinds.nodesOf(option.flavor).has(lot.leaf); });
+    return std::ranges::count_if(footprint, [&](const Allocation& allocation) {
+      return kinds.nodesOf(option.flavor).has(allocation.leaf);
+    });
   });
   return *best->accounts[group.find(resource)];
 }
@@ -137,7 +139,7 @@ Running* Cluster::find(JobId job) {
 Running& Cluster::add(Running job) {
   Running& added = running_[job.id] = std::move(job);
   for (const auto& [account, amount] : added.charges) {
-    const auto capacity = static_cast<double>(site.capacity(account->resource));
+    const auto capacity = static_cast<double>(nodeTable.capacity(account->resource));
     added.pairBits |= bitOf(account->pair);
     if (capacity > 0) added.size = std::max(added.size, static_cast<double>(amount) / capacity);
   }
@@ -172,14 +174,14 @@ void Cluster::takeAway(Running& job, bool fromNodesToo) {
   ++effort;
   job.absent = true;
   refund(job.charges);
-  if (fromNodesToo) site.vacate(job.footprint);
+  if (fromNodesToo) nodeTable.vacate(job.footprint);
 }
 
 void Cluster::giveBack(Running& job, bool toNodesToo) {
   ++effort;
   job.absent = false;
   charge(job.charges);
-  if (toNodesToo) site.occupy(job.footprint);
+  if (toNodesToo) nodeTable.occupy(job.footprint);
 }
 
 }  // namespace cohort::core

@@ -14,7 +14,7 @@ namespace cohort::core {
 struct Queue;
 
 // A job's wish to start in one queue.
-struct Ask {
+struct Workload {
   std::shared_ptr<const Kind> kind;
   Queue* queue = nullptr;
   Count tasks = 1;
@@ -39,7 +39,7 @@ struct Running {
   JobId leader = 0;
   int preemptions = 0;
   bool neverBorrows = false;
-  bool absent = false;     // Taken away for the moment, to see what would happen.
+  bool absent = false;     // Target away for the moment, to see what would happen.
   Queue* queue = nullptr;  // Null in a partition without one.
   double size = 0;         // Its dominant resource, as a fraction of the cluster. Set by Cluster::add().
   Demand charges;
@@ -110,7 +110,7 @@ class Cluster {
   Queue* queue(std::string_view name);
   Queue& queueOf(const Tenant& tenant) { return *queueOfTenant_[tenant.index]; }
 
-  Ask askOf(const Job& job, Queue* queue);
+  Workload workloadOf(const Job& job, Queue* queue);
   Running runningOf(const Job& job);
   // The account in which a job with this footprint pays for a resource, if nobody has chosen its flavor:
   // that of the first flavor that has most of its nodes.
@@ -131,12 +131,12 @@ class Cluster {
   void giveBack(Running& job, bool toNodesToo = true);
 
   const Policy policy;
-  Site site;
+  NodeTable nodeTable;
   const Levels levels;
   Ledger ledger;
   Gauges gauges;
   Kinds kinds;
-  Seating seating;
+  Placer placer;
   std::vector<Queue> queues;
 
   std::vector<SearchMark> searchMarks;  // By tenant.
@@ -159,12 +159,13 @@ class Cluster {
 // A rehearsal that ends by lifting the caps that were set in it.
 class Caps {
  public:
-  explicit Caps(Cluster& cluster) : rehearsal_(cluster.gauges), site_(cluster.site), before_(site_.caps()) {}
-  ~Caps() { site_.liftCaps(before_); }
+  explicit Caps(Cluster& cluster)
+      : dryRun_(cluster.gauges), nodeTable_(cluster.nodeTable), before_(nodeTable_.caps()) {}
+  ~Caps() { nodeTable_.liftCaps(before_); }
 
  private:
-  Gauges::Rehearsal rehearsal_;
-  Site& site_;
+  Gauges::DryRun dryRun_;
+  NodeTable& nodeTable_;
   std::size_t before_;
 };
 

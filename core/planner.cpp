@@ -15,16 +15,16 @@ bool isBorrowing(const Running& job) {
   return std::ranges::any_of(job.charges, [](const Charge& each) { return each.account->over(); });
 }
 
-Running runningFrom(const Ask& ask, Admission admission, Time now) {
-  return {.id = ask.id,
-          .priority = ask.priority,
+Running runningFrom(const Workload& workload, Admission admission, Time now) {
+  return {.id = workload.id,
+          .priority = workload.priority,
           .startTime = now,
-          .submitTime = ask.submitTime,
-          .endTime = endOf(now, ask.timeLimit),
-          .leader = ask.leader,
-          .preemptions = ask.preemptions,
-          .neverBorrows = ask.neverBorrows,
-          .queue = ask.queue,
+          .submitTime = workload.submitTime,
+          .endTime = endOf(now, workload.timeLimit),
+          .leader = workload.leader,
+          .preemptions = workload.preemptions,
+          .neverBorrows = workload.neverBorrows,
+          .queue = workload.queue,
           .charges = std::move(admission.demand),
           .footprint = std::move(admission.footprint)};
 }
@@ -58,14 +58,14 @@ struct Planner::Parts {
   void dequeue(JobId job) {
     const std::vector<Waiting>* places = pending.find(job);
     if (places == nullptr) return;
-    for (const Waiting& place : *places) offers.noteLeaving(place.ask);
+    for (const Waiting& waiting : *places) offers.noteLeaving(waiting.workload);
     pending.erase(job);
   }
 
   void advanceTo(Time time) {
     now = time;
     offers.advanceTo(now);
-    cluster.site.trimJournal();
+    cluster.nodeTable.trimJournal();
     const auto protectedStill = protections.upper_bound(now);
     if (protectedStill != protections.begin()) offers.noteChange(false);
     protections.erase(protections.begin(), protectedStill);
@@ -97,26 +97,27 @@ struct Planner::Parts {
 
   void carryOut(Decision decision, std::vector<Start>& starts) {
     const std::size_t first = starts.size();
-    for (std::size_t i = 0; i < decision.asks.size(); ++i) {
-      const Ask& ask = decision.asks[i];
-      if (ask.leader == 0) grow(cluster, holds, ask, now, decision.admissions[i]);
-      seat(cluster, decision.admissions[i]);
-      starts.push_back({.job = ask.id,
-                        .partition = ask.queue->policy->name,
+    for (std::size_t i = 0; i < decision.workloads.size(); ++i) {
+      const Workload& workload = decision.workloads[i];
+      if (workload.leader == 0) grow(cluster, holds, workload, now, decision.admissions[i]);
+      place(cluster, decision.admissions[i]);
+      starts.push_back({.job = workload.id,
+                        .partition = workload.queue->policy->name,
                         .victims = preempt(decision.admissions[i].victims)});
     }
-    for (std::size_t i = 0; i < decision.asks.size(); ++i) {
-      const Ask& ask = decision.asks[i];
+    for (std::size_t i = 0; i < decision.workloads.size(); ++i) {
+      const Workload& workload = decision.workloads[i];
       Admission& admission = decision.admissions[i];
       Start& made = starts[first + i];
       std::erase_if(made.victims, [&](const Victim& victim) { return cluster.find(victim.job) == nullptr; });
       for (const Victim& victim : made.victims) stop(*cluster.find(victim.job));
-      holds.deduct(ask, admission.demand, admission.footprint, now);
-      dequeue(ask.id);
-      const Running& running = start(runningFrom(ask, std::move(admission), now));
+      holds.deduct(workload, admission.demand, admission.footprint, now);
+      dequeue(workload.id);
+      const Running& running = start(runningFrom(workload, std::move(admission), now));
       made.flavors = flavorsOf(running);
       made.borrowing = isBorrowing(running);
-      for (const Lot& lot : running.footprint) made.holdings.push_back(cluster.site.holdingOf(lot));
+      for (const Allocation& allocation : running.footprint)
+        made.holdings.push_back(cluster.nodeTable.holdingOf(allocation));
     }
   }
 
@@ -130,16 +131,17 @@ struct Planner::Parts {
   }
 
   Forecast forecastOf(const Hold& hold) const {
-    Forecast forecast{hold.ask.id, hold.from};
-    for (const Lot& lot : hold.spareRoom) forecast.nodes.push_back(cluster.site.tree().nodeAt(lot.leaf));
+    Forecast forecast{hold.workload.id, hold.from};
+    for (const Allocation& allocation : hold.spareRoom)
+      forecast.nodes.push_back(cluster.nodeTable.tree().nodeAt(allocation.leaf));
     return forecast;
   }
 
-  std::optional<Forecast> forecast(std::span<const Ask> asks) {
+  std::optional<Forecast> forecast(std::span<const Workload> workloads) {
     Hold best;
-    for (const Ask& ask : asks) {
-      if (ask.queue->policy->stopPolicy != StopPolicy::None || isImpossible(cluster, ask)) continue;
-      Hold hold = foresee(cluster, holds, ask, now);
+    for (const Workload& workload : workloads) {
+      if (workload.queue->policy->stopPolicy != StopPolicy::None || isImpossible(cluster, workload)) continue;
+      Hold hold = foresee(cluster, holds, workload, now);
       if (hold.from < best.from) best = std::move(hold);
     }
     return best.from == kNever ? std::nullopt : std::optional(forecastOf(best));
@@ -167,11 +169,11 @@ Planner::~Planner() = default;
 void Planner::put(const Job& job) {
   if (!job.running) {
     erase(job.id);
-    for (const Waiting& place : parts_->pending.insert(job)) parts_->offers.noteJoined(place.ask);
+    for (const Waiting& waiting : parts_->pending.insert(job)) parts_->offers.noteJoined(waiting.workload);
     return;
   }
   Running* known = parts_->cluster.find(job.id);
-  // Taken away first, so that the job is not packed around itself.
+  // Target away first, so that the job is not packed around itself.
   if (known != nullptr) parts_->cluster.takeAway(*known);
   Running running = parts_->cluster.runningOf(job);
   if (known != nullptr) parts_->cluster.giveBack(*known);
@@ -192,7 +194,7 @@ void Planner::erase(JobId job) {
 
 void Planner::setDrained(NodeId node, bool drained) {
   if (nodes().at(node).drained == drained) return;
-  parts_->cluster.site.setDrained(node, drained);
+  parts_->cluster.nodeTable.setDrained(node, drained);
   parts_->offers.noteChange(!drained);
 }
 
@@ -224,13 +226,13 @@ Wait Planner::explain(JobId job) {
 std::optional<Forecast> Planner::forecast(JobId job) {
   const std::vector<Waiting>* places = parts_->pending.find(job);
   if (places == nullptr) return std::nullopt;
-  std::vector<Ask> asks;
-  for (const Waiting& place : *places) asks.push_back(place.ask);
-  return parts_->forecast(asks);
+  std::vector<Workload> workloads;
+  for (const Waiting& waiting : *places) workloads.push_back(waiting.workload);
+  return parts_->forecast(workloads);
 }
 
 std::optional<Forecast> Planner::forecast(const Job& job) {
-  return parts_->forecast(asksOf(parts_->cluster, job));
+  return parts_->forecast(workloadsOf(parts_->cluster, job));
 }
 
 std::vector<Forecast> Planner::holds() const {
@@ -262,8 +264,8 @@ std::map<std::string, std::string> Planner::flavors(JobId job) const {
 std::vector<MemberReport> Planner::report() const { return core::report(parts_->cluster, parts_->pending); }
 std::int64_t Planner::attempts() const { return parts_->cluster.attempts; }
 const Policy& Planner::policy() const { return parts_->cluster.policy; }
-const std::vector<Node>& Planner::nodes() const { return parts_->cluster.site.nodes(); }
-const Tree& Planner::tree() const { return parts_->cluster.site.tree(); }
+const std::vector<Node>& Planner::nodes() const { return parts_->cluster.nodeTable.nodes(); }
+const Tree& Planner::tree() const { return parts_->cluster.nodeTable.tree(); }
 const Levels& Planner::levels() const { return parts_->cluster.levels; }
 
 }  // namespace cohort

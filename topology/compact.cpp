@@ -25,7 +25,7 @@ void addHolders(const Room& room, int level, DomainRange range, Count tasks, std
 }
 
 // Fills the leaves, which come largest first, with whole segments for each domain of the segment level.
-Seats seat(const Room& room, int top, const std::vector<DomainId>& leaves, Count tasks) {
+Seats placed(const Room& room, int top, const std::vector<DomainId>& leaves, Count tasks) {
   const Segment segment = top >= room.segment().level ? room.segment() : Segment{};
   const auto groupOf = [&](DomainId leaf) {
     return segment.size > 1 ? room.tree().ancestor(0, leaf, segment.level) : 0;
@@ -42,7 +42,7 @@ Seats seat(const Room& room, int top, const std::vector<DomainId>& leaves, Count
     seats.push_back({leaf, std::min(room.tasks(0)[leaf], share)});
     share -= seats.back().tasks;
   }
-  std::ranges::sort(seats, {}, &Seat::node);
+  std::ranges::sort(seats, {}, &NodeTasks::node);
   return seats;
 }
 
@@ -70,39 +70,40 @@ Seats fewestUnder(const Room& room, int top, std::vector<DomainId> roots, Count 
     }
     rivals = std::move(best);
   }
-  return seat(room, top, rivals.front()[0], tasks);
+  return placed(room, top, rivals.front()[0], tasks);
 }
 
 // Moves the tasks of the level's least loaded domain to the tightest one that serves as well, under the
 // parents that the job uses anyway.
 void tighten(const Room& room, int level, Seats& seats) {
   const Tree& tree = room.tree();
-  std::vector<Seat> loads;
-  for (const Seat& each : seats) {
+  std::vector<NodeTasks> loads;
+  for (const NodeTasks& each : seats) {
     const DomainId domain = tree.ancestor(0, each.node, level);
     if (loads.empty() || loads.back().node != domain) loads.push_back({domain, 0});
     loads.back().tasks += each.tasks;
   }
-  const auto [least, tasks] = std::ranges::min(loads, {}, &Seat::tasks);
+  const auto [least, tasks] = std::ranges::min(loads, {}, &NodeTasks::tasks);
   const int keptLevel =
       level < room.segment().level && room.segment().size > 1 ? room.segment().level : tree.islands();
   const DomainRange within = tree.descendants(keptLevel, tree.ancestor(level, least, keptLevel), level);
 
   std::vector<DomainId> holders;
   DomainId done = within.begin;
-  for (const Seat& load : loads) {
+  for (const NodeTasks& load : loads) {
     if (load.node < done || load.node >= within.end) continue;
     const DomainRange siblings = tree.children(level + 1, tree.parent(level, load.node));
     addHolders(room, level, siblings, tasks, holders);
     done = siblings.end;
   }
   std::erase_if(holders, [&, kept = least](DomainId holder) {
-    return holder != kept && std::ranges::binary_search(loads, holder, {}, &Seat::node);
+    return holder != kept && std::ranges::binary_search(loads, holder, {}, &NodeTasks::node);
   });
   const DomainRange left = tree.descendants(level, least, 0);
-  std::erase_if(seats, [&](const Seat& each) { return each.node >= left.begin && each.node < left.end; });
+  std::erase_if(seats,
+                [&](const NodeTasks& each) { return each.node >= left.begin && each.node < left.end; });
   const Seats moved = fewestUnder(room, level, std::move(holders), tasks);
-  seats.insert(std::ranges::lower_bound(seats, moved.front().node, {}, &Seat::node), moved.begin(),
+  seats.insert(std::ranges::lower_bound(seats, moved.front().node, {}, &NodeTasks::node), moved.begin(),
                moved.end());
 }
 
@@ -117,7 +118,7 @@ Placement placeCompact(const Room& room, const Extent& extent) {
   addHolders(room, top, {0, room.tree().size(top)}, extent.tasks, roots);
   Seats seats = fewestUnder(room, top, std::move(roots), extent.tasks);
   for (int level = top - 1; level >= 0; --level) tighten(room, level, seats);
-  for (Seat& each : seats) each.node = room.tree().nodeAt(each.node);
+  for (NodeTasks& each : seats) each.node = room.tree().nodeAt(each.node);
   return seats;
 }
 

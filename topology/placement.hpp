@@ -21,14 +21,14 @@ struct Extent {
   bool operator==(const Extent&) const = default;
 };
 
-struct Seat {
+struct NodeTasks {
   NodeId node = 0;
   Count tasks = 0;
 
-  bool operator==(const Seat&) const = default;
+  bool operator==(const NodeTasks&) const = default;
 };
 
-using Placement = std::vector<Seat>;  // In tree order.
+using Placement = std::vector<NodeTasks>;  // In tree order.
 
 // The level of which one domain has to hold the whole job.
 inline int boundingLevel(const Extent& extent) {

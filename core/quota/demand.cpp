@@ -15,27 +15,32 @@ void raise(Demand& demand, Account* account, Amount amount) {
 }
 
 // A queue with quotas only for "gres/gpu:a100" admits the gres/gpu that comes with it.
-bool isCoveredByType(const Cluster& cluster, const Ask& ask, ResourceId resource) {
+bool isCoveredByType(const Cluster& cluster, const Workload& workload, ResourceId resource) {
   const Names& names = cluster.ledger.resources();
-  return std::ranges::any_of(ask.kind->wants, [&](const Want& other) {
+  return std::ranges::any_of(workload.kind->wants, [&](const Want& other) {
     return names[other.resource].starts_with(names[resource] + ":") &&
-           ask.queue->groupOf(other.resource) != nullptr;
+           workload.queue->groupOf(other.resource) != nullptr;
   });
 }
 
 }  // namespace
 
-std::optional<ResourceId> findUncovered(const Cluster& cluster, const Ask& ask) {
-  for (const Want& want : ask.kind->wants) {
-    if (want.optional || ask.queue->groupOf(want.resource) != nullptr) continue;
-    if (!isCoveredByType(cluster, ask, want.resource)) return want.resource;
+std::optional<ResourceId> findUncovered(const Cluster& cluster, const Workload& workload) {
+  for (const Want& want : workload.kind->wants) {
+    if (want.optional || workload.queue->groupOf(want.resource) != nullptr) continue;
+    if (!isCoveredByType(cluster, workload, want.resource)) return want.resource;
   }
   return std::nullopt;
 }
 
-Menu::Menu(Cluster& cluster, const Ask& ask, const Way& way, const Demand& floors)
-    : cluster_(cluster), ask_(ask), kind_(*ask.kind), way_(way), floors_(floors) {
-  for (const Group& group : ask.queue->groups) {
+FlavorOptions::FlavorOptions(Cluster& cluster, const Workload& workload, const Alternative& alternative,
+                             const Demand& floors)
+    : cluster_(cluster),
+      workload_(workload),
+      kind_(*workload.kind),
+      alternative_(alternative),
+      floors_(floors) {
+  for (const Group& group : workload.queue->groups) {
     const auto covers = [&](ResourceId resource) { return group.find(resource) >= 0; };
     if (std::ranges::any_of(kind_.wants, covers, &Want::resource) ||
         std::ranges::any_of(floors, covers, [](const Charge& floor) { return floor.account->resource; })) {
@@ -44,24 +49,24 @@ Menu::Menu(Cluster& cluster, const Ask& ask, const Way& way, const Demand& floor
   }
 }
 
-bool Menu::suits(const Option& option) const {
-  return way_.filter->flavors.has(option.flavor) && fit(option).gauge->mostPerNode > 0;
+bool FlavorOptions::suits(const Option& option) const {
+  return alternative_.filter->flavors.has(option.flavor) && fit(option).gauge->mostPerNode > 0;
 }
 
-Fit Menu::fit(const Selection& selection) const {
+Fit FlavorOptions::fit(const Selection& selection) const {
   if (selection.size() == 1) return fit(*selection[0]);
   std::vector<FlavorId> flavors;
   for (const Option* option : selection) flavors.push_back(option->flavor);
   return fit(cluster_.kinds.blend(std::move(flavors)));
 }
 
-void Menu::addDemand(const Group& group, const Option& option, Demand& demand) const {
+void FlavorOptions::addDemand(const Group& group, const Option& option, Demand& demand) const {
   demand.reserve(demand.size() + kind_.wants.size());
   for (const Want& want : kind_.wants) {
     const int position = group.find(want.resource);
     if (position < 0) continue;
-    const Amount amount =
-        kind_.exactDemand ? times(ask_.tasks, want.perTask) : cluster_.seating.leastUse(fit(option), want);
+    const Amount amount = kind_.exactDemand ? times(workload_.tasks, want.perTask)
+                                            : cluster_.placer.leastUse(fit(option), want);
     if (std::max(amount, want.least) > 0)
       demand.push_back({option.accounts[position], std::max(amount, want.least)});
   }
@@ -70,13 +75,13 @@ void Menu::addDemand(const Group& group, const Option& option, Demand& demand) c
   }
 }
 
-Demand Menu::demand(const Selection& selection) const {
+Demand FlavorOptions::demand(const Selection& selection) const {
   Demand demand;
   for (std::size_t i = 0; i < groups_.size(); ++i) addDemand(*groups_[i], *selection[i], demand);
   return demand;
 }
 
-std::vector<Menu::Selection> Menu::selections() const {
+std::vector<FlavorOptions::Selection> FlavorOptions::selections() const {
   std::vector<Selection> selections(1);
   for (const Group* group : groups_) {
     std::vector<Selection> longer;
@@ -93,16 +98,17 @@ std::vector<Menu::Selection> Menu::selections() const {
   return selections;
 }
 
-Demand realDemand(const Cluster& cluster, const Ask& ask, const Demand& expected,
+Demand realDemand(const Cluster& cluster, const Workload& workload, const Demand& expected,
                   const Footprint& footprint) {
   Demand demand;
-  for (ResourceId resource = 0; resource < cluster.site.resources().size(); ++resource) {
-    const Group* group = ask.queue->groupOf(resource);
+  for (ResourceId resource = 0; resource < cluster.nodeTable.resources().size(); ++resource) {
+    const Group* group = workload.queue->groupOf(resource);
     if (group == nullptr || cluster.kinds.excluded(resource)) continue;
-    const auto want = std::ranges::find(ask.kind->wants, resource, &Want::resource);
+    const auto want = std::ranges::find(workload.kind->wants, resource, &Want::resource);
     Amount amount = 0;
-    for (const Lot& lot : footprint) amount = std::min(amount + lot.amounts[resource], kMostAmount);
-    if (want != ask.kind->wants.end()) amount = std::max(amount, want->least);
+    for (const Allocation& allocation : footprint)
+      amount = std::min(amount + allocation.amounts[resource], kMostAmount);
+    if (want != workload.kind->wants.end()) amount = std::max(amount, want->least);
     if (amount == 0) continue;
     const auto chosen = std::ranges::find_if(group->options, [&](const Option& option) {
       return std::ranges::count(expected, option.flavor,
@@ -115,17 +121,17 @@ Demand realDemand(const Cluster& cluster, const Ask& ask, const Demand& expected
   return demand;
 }
 
-bool isImpossible(Cluster& cluster, const Ask& ask) {
-  if (findUncovered(cluster, ask)) return true;
+bool isImpossible(Cluster& cluster, const Workload& workload) {
+  if (findUncovered(cluster, workload)) return true;
   const Demand noFloors;
-  for (const Way& way : ask.kind->ways) {
-    const Menu menu(cluster, ask, way, noFloors);
-    for (const Menu::Selection& selection : menu.selections()) {
+  for (const Alternative& alternative : workload.kind->alternatives) {
+    const FlavorOptions options(cluster, workload, alternative, noFloors);
+    for (const FlavorOptions::Selection& selection : options.selections()) {
       const auto belowCeiling = [&](const Charge& each) {
-        return each.amount <= ceilingFor(ask, *each.account);
+        return each.amount <= ceilingFor(workload, *each.account);
       };
-      if (std::ranges::all_of(menu.demand(selection), belowCeiling) &&
-          cluster.seating.couldEverRun(menu.fit(selection))) {
+      if (std::ranges::all_of(options.demand(selection), belowCeiling) &&
+          cluster.placer.couldEverRun(options.fit(selection))) {
         return false;
       }
     }

@@ -6,15 +6,16 @@
 namespace cohort::core {
 
 // A resource that the job needs and its queue does not cover, if there is one.
-std::optional<ResourceId> findUncovered(const Cluster& cluster, const Ask& ask);
+std::optional<ResourceId> findUncovered(const Cluster& cluster, const Workload& workload);
 
 // The job's choices in one of its ways: an option from each resource group of which it wants something.
-class Menu {
+class FlavorOptions {
  public:
   using Selection = std::vector<const Option*>;  // One for each group.
 
   // `floors` are amounts that a placement has shown the job to need, beyond what its request suggests.
-  Menu(Cluster& cluster, const Ask& ask, const Way& way, const Demand& floors);
+  FlavorOptions(Cluster& cluster, const Workload& workload, const Alternative& alternative,
+                const Demand& floors);
 
   const std::vector<const Group*>& groups() const { return groups_; }
   // Whether the constraint admits the flavor, and some node of it could take a task.
@@ -28,32 +29,33 @@ class Menu {
 
  private:
   Fit fit(BlendId blend) const {
-    return {&kind_, &way_, &cluster_.kinds.gauge(kind_, way_, blend), ask_.tasks};
+    return {&kind_, &alternative_, &cluster_.kinds.gauge(kind_, alternative_, blend), workload_.tasks};
   }
 
   Cluster& cluster_;
-  const Ask& ask_;
+  const Workload& workload_;
   const Kind& kind_;
-  const Way& way_;
+  const Alternative& alternative_;
   const Demand& floors_;
   std::vector<const Group*> groups_;
 };
 
 // What the job is charged once it has that footprint, given the demand that its flavors were chosen for.
-Demand realDemand(const Cluster& cluster, const Ask& ask, const Demand& expected, const Footprint& footprint);
+Demand realDemand(const Cluster& cluster, const Workload& workload, const Demand& expected,
+                  const Footprint& footprint);
 
 // Whether the job could not start even in an empty cluster.
-bool isImpossible(Cluster& cluster, const Ask& ask);
+bool isImpossible(Cluster& cluster, const Workload& workload);
 
 // The most that the job could ever be charged in the account.
-inline Amount ceilingFor(const Ask& ask, const Account& account) {
-  return ask.neverBorrows ? account.total : account.ceiling;
+inline Amount ceilingFor(const Workload& workload, const Account& account) {
+  return workload.neverBorrows ? account.total : account.ceiling;
 }
 
 // What the job may take of the account now.
-inline Amount availableFor(const Ask& ask, const Account& account) {
+inline Amount availableFor(const Workload& workload, const Account& account) {
   return std::max<Amount>(
-      0, std::min(account.free(), ask.neverBorrows ? account.total - account.used : INT64_MAX));
+      0, std::min(account.free(), workload.neverBorrows ? account.total - account.used : INT64_MAX));
 }
 
 }  // namespace cohort::core

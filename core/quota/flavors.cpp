@@ -28,18 +28,19 @@ bool fittingWins(const ClusterQueue& policy) {
 
 class Chooser {
  public:
-  Chooser(Cluster& cluster, const Ask& ask, const Way& way, const Terms& terms, bool mayPreempt)
+  Chooser(Cluster& cluster, const Workload& workload, const Alternative& alternative,
+          const Conditions& conditions, bool mayPreempt)
       : cluster_(cluster),
-        ask_(ask),
-        policy_(*ask.queue->policy),
-        terms_(terms),
-        menu_(cluster, ask, way, terms.floors),
+        workload_(workload),
+        policy_(*workload.queue->policy),
+        conditions_(conditions),
+        options_(cluster, workload, alternative, conditions.floors),
         mayPreempt_(mayPreempt) {}
 
   std::optional<Choice> choose() {
-    Choice choice{.claim = {.ask = &ask_, .now = terms_.now}};
-    Menu::Selection selection;
-    for (const Group* group : menu_.groups()) {
+    Choice choice{.claim = {.workload = &workload_, .now = conditions_.now}};
+    FlavorOptions::Selection selection;
+    for (const Group* group : options_.groups()) {
       Graded best = search(group->options, [&](const Option& option) { return gradeOption(*group, option); });
       if (best.hasRoom) return std::move(best.choice);
       if (best.grade.outcome == Outcome::Impossible) return std::nullopt;
@@ -50,10 +51,10 @@ class Chooser {
       choice.victims = victimsFor(choice.claim);
       if (choice.victims.empty()) return std::nullopt;
     }
-    choice.fit = menu_.fit(selection);
+    choice.fit = options_.fit(selection);
     if (hasRoomWithout(choice)) return choice;
-    Graded best = search(menu_.selections(), [&](const Menu::Selection& each) {
-      return gradeWithRoom(menu_.demand(each), menu_.fit(each));
+    Graded best = search(options_.selections(), [&](const FlavorOptions::Selection& each) {
+      return gradeWithRoom(options_.demand(each), options_.fit(each));
     });
     return best.hasRoom ? std::optional(std::move(best.choice)) : std::nullopt;
   }
@@ -68,10 +69,10 @@ class Chooser {
   }
 
   bool hasRoomWithout(const Choice& choice) {
-    if (choice.victims.empty()) return cluster_.seating.hasRoom(choice.fit);
-    const Gauges::Rehearsal rehearsal(cluster_.gauges);
+    if (choice.victims.empty()) return cluster_.placer.hasRoom(choice.fit);
+    const Gauges::DryRun dryRun(cluster_.gauges);
     const Without victims(cluster_, choice.victims, true);
-    return cluster_.seating.hasRoom(choice.fit);
+    return cluster_.placer.hasRoom(choice.fit);
   }
 
   // Higher is better.
@@ -113,13 +114,13 @@ class Chooser {
   }
 
   Graded gradeOption(const Group& group, const Option& option) {
-    if (!menu_.suits(option)) return {};
-    const bool withRoom = option.hasTopology && menu_.groups().size() == 1;
-    if (withRoom && !mayPreempt_ && !cluster_.seating.hasRoom(menu_.fit(option))) return {};
+    if (!options_.suits(option)) return {};
+    const bool withRoom = option.hasTopology && options_.groups().size() == 1;
+    if (withRoom && !mayPreempt_ && !cluster_.placer.hasRoom(options_.fit(option))) return {};
     Demand demand;
-    menu_.addDemand(group, option, demand);
+    options_.addDemand(group, option, demand);
     Graded graded =
-        withRoom ? gradeWithRoom(std::move(demand), menu_.fit(option)) : gradeByQuota(std::move(demand));
+        withRoom ? gradeWithRoom(std::move(demand), options_.fit(option)) : gradeByQuota(std::move(demand));
     graded.option = &option;
     return graded;
   }
@@ -139,20 +140,22 @@ class Chooser {
 
   Grade gradePair(const Charge& each) {
     const int distance = each.account->distance(each.amount);
-    if (each.amount <= availableFor(ask_, *each.account)) return {Outcome::Fits, distance};
+    if (each.amount <= availableFor(workload_, *each.account)) return {Outcome::Fits, distance};
     if (!mayPreempt_) return {Outcome::Stuck, distance};
-    const Claim claim{.ask = &ask_, .demand = {each}, .shortPairs = {each.account->pair}, .now = terms_.now};
+    const Claim claim{
+        .workload = &workload_, .demand = {each}, .shortPairs = {each.account->pair}, .now = conditions_.now};
     const Victims victims = victimsFor(claim);
     return victims.empty() ? Grade{Outcome::Stuck, distance} : gradeVictims(claim.demand, victims);
   }
 
   Graded gradeWithRoom(Demand demand, const Fit& fit) {
     if (!std::ranges::all_of(demand, [&](const Charge& each) { return isPossible(each); })) return {};
-    Choice choice{.claim = {.ask = &ask_, .demand = std::move(demand), .fit = fit, .now = terms_.now},
-                  .fit = fit};
+    Choice choice{
+        .claim = {.workload = &workload_, .demand = std::move(demand), .fit = fit, .now = conditions_.now},
+        .fit = fit};
     Grade grade{Outcome::Fits, distanceOf(choice.claim.demand)};
     if (!isMet(cluster_, choice.claim)) {
-      if (!mayPreempt_ || !cluster_.seating.couldEverRun(fit)) return {};
+      if (!mayPreempt_ || !cluster_.placer.couldEverRun(fit)) return {};
       choice.claim.shortPairs = pairsOf(choice.claim.demand);
       choice.victims = victimsFor(choice.claim);
       if (choice.victims.empty()) choice.victims = victimsInTheWay(choice.claim);
@@ -166,20 +169,21 @@ class Chooser {
   // For a job that may use only some of a flavor's nodes, victims elsewhere can bring a borrower back within
   // its quota before any that would help is reached. For a mere constraint, Kueue's orders accept that.
   Victims victimsInTheWay(Claim claim) {
-    const Filter& filter = *claim.fit->way->filter;
+    const Filter& filter = *claim.fit->alternative->filter;
     const bool hasQuorum = !filter.nodes.quorums.empty();
     const bool isAsInKueue = cluster_.policy.settings.victimOrder != VictimOrder::LeastDisruption;
-    if (claim.demand.empty() || (isAsInKueue && !hasQuorum && !ask_.kind->allowedNodes)) return {};
+    if (claim.demand.empty() || (isAsInKueue && !hasQuorum && !workload_.kind->allowedNodes)) return {};
     const Mask& usable = hasQuorum ? filter.nodes.quorums.front().members : claim.fit->gauge->pool->leaves;
     if (usable.words() == cluster_.kinds.nodesOf(claim.demand.front().account->flavor).words()) return {};
     claim.only = [&](const Running& job) {
-      return std::ranges::any_of(job.footprint, [&](const Lot& lot) { return usable.has(lot.leaf); });
+      return std::ranges::any_of(job.footprint,
+                                 [&](const Allocation& allocation) { return usable.has(allocation.leaf); });
     };
     return victimsFor(claim);
   }
 
   Grade gradeVictims(const Demand& demand, const Victims& victims) {
-    const bool ownVictim = std::ranges::count(victims, Cause::InClusterQueue, &Taken::cause) > 0;
+    const bool ownVictim = std::ranges::count(victims, Cause::InClusterQueue, &Target::cause) > 0;
     const Without without(cluster_, victims, false);
     return {ownVictim ? Outcome::Preempts : Outcome::Reclaims, distanceOf(demand)};
   }
@@ -187,7 +191,8 @@ class Chooser {
   // Whether the amount is free, or else is something that the job may seek victims for.
   bool isPossible(const Charge& each) const {
     const auto& [account, amount] = each;
-    if (amount > ceilingFor(ask_, *account) || std::ranges::count(terms_.barred, account) > 0) return false;
+    if (amount > ceilingFor(workload_, *account) || std::ranges::count(conditions_.barred, account) > 0)
+      return false;
     return amount <= account->total || policy_.borrowWithinCohort != Preempts::Never ||
            (cluster_.sharesFairly() && policy_.reclaimWithinCohort != Preempts::Never) ||
            amount <= account->free() || account->source(amount).parent != nullptr;
@@ -196,20 +201,22 @@ class Chooser {
   Victims victimsFor(const Claim& claim) { return mayPreempt_ ? findVictims(cluster_, claim) : Victims(); }
 
   Cluster& cluster_;
-  const Ask& ask_;
+  const Workload& workload_;
   const ClusterQueue& policy_;
-  const Terms& terms_;
-  const Menu menu_;
+  const Conditions& conditions_;
+  const FlavorOptions options_;
   bool mayPreempt_;
 };
 
 }  // namespace
 
-std::optional<Choice> chooseFlavors(Cluster& cluster, const Ask& ask, const Way& way, const Terms& terms) {
-  if (auto choice = Chooser(cluster, ask, way, terms, terms.mayPreempt).choose()) return choice;
+std::optional<Choice> chooseFlavors(Cluster& cluster, const Workload& workload,
+                                    const Alternative& alternative, const Conditions& conditions) {
+  if (auto choice = Chooser(cluster, workload, alternative, conditions, conditions.mayPreempt).choose())
+    return choice;
   // A flavor that promised victims for each resource alone may have none for all of them together.
-  if (!terms.mayPreempt || fittingWins(*ask.queue->policy)) return std::nullopt;
-  return Chooser(cluster, ask, way, terms, false).choose();
+  if (!conditions.mayPreempt || fittingWins(*workload.queue->policy)) return std::nullopt;
+  return Chooser(cluster, workload, alternative, conditions, false).choose();
 }
 
 }  // namespace cohort::core

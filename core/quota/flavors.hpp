@@ -6,10 +6,10 @@
 
 namespace cohort::core {
 
-struct Terms {
+struct Conditions {
   Time now = 0;
   bool mayPreempt = false;
-  Demand floors;                       // See Menu.
+  Demand floors;                       // See FlavorOptions.
   std::vector<const Account*> barred;  // Held for other jobs.
 };
 
@@ -21,6 +21,7 @@ struct Choice {
 };
 
 // Nothing if the job has to wait. Otherwise it has quota and room once the victims are gone.
-std::optional<Choice> chooseFlavors(Cluster& cluster, const Ask& ask, const Way& way, const Terms& terms);
+std::optional<Choice> chooseFlavors(Cluster& cluster, const Workload& workload,
+                                    const Alternative& alternative, const Conditions& conditions);
 
 }  // namespace cohort::core

@@ -31,7 +31,7 @@ void deriveTotals(Tenant& tenant) {
 
 int Account::distance(Amount more) const { return source(more).tenant->height; }
 
-Amount Account::leeway(Amount more) const {
+Amount Account::slack(Amount more) const {
   Amount least = INT64_MAX;
   for (const Account* below = this; below->parent != nullptr; below = below->parent) {
     more = below->spill(more);

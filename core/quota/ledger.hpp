@@ -68,7 +68,7 @@ struct Account {
   // The height of the source: 0 unless the amount has to be borrowed.
   int distance(Amount more) const;
   // How much other queues can be charged before the amount may fit no longer, or only at another distance.
-  Amount leeway(Amount more) const;
+  Amount slack(Amount more) const;
   void charge(Amount change);
 };
 

@@ -42,8 +42,9 @@ void Tournament::refresh(const Tenant& tenant) {
   entry.stale = false;
   if (!tenant.isQueue) entry.bid = bestOf(tenant.children);
   if (entry.bid == nullptr) return;
-  const auto& [ask, demand, distance] = *entry.bid;
-  entry.standing = {cluster_.sharesFairly() ? 0 : distance, {}, -ask->priority, ask->submitTime, ask->id};
+  const auto& [workload, demand, distance] = *entry.bid;
+  entry.standing = {
+      cluster_.sharesFairly() ? 0 : distance, {}, -workload->priority, workload->submitTime, workload->id};
   if (!cluster_.sharesFairly() || tenant.parent == nullptr) return;
   const WithDemand withJob(demand);
   entry.standing.share = tenant.share();

@@ -7,7 +7,7 @@
 namespace cohort::core {
 
 struct Bid {
-  const Ask* ask = nullptr;
+  const Workload* workload = nullptr;
   Demand demand;
   int distance = 0;
 };

@@ -12,24 +12,24 @@ constexpr std::size_t kFewestRooms = 8;
 constexpr std::size_t kMostRooms = 1024;
 
 template <typename TasksAt>
-Room measure(const Site& site, const Gauge& gauge, TasksAt tasksAt) {
-  std::vector<Count> tasks(site.size());
+Room measure(const NodeTable& nodeTable, const Gauge& gauge, TasksAt tasksAt) {
+  std::vector<Count> tasks(nodeTable.size());
   gauge.pool->leaves.visit([&](DomainId leaf) {
     tasks[leaf] = tasksAt(leaf);
     return true;
   });
-  return {site.tree(), gauge.segment, std::move(tasks)};
+  return {nodeTable.tree(), gauge.segment, std::move(tasks)};
 }
 
 // Replays the journal, unless measuring afresh would be quicker.
 template <typename Update>
-bool replay(const Site& site, const Gauge& gauge, Moment& since, Update update) {
-  const auto changes = site.changesSince(since);
-  if (!changes || std::ssize(*changes) > site.size() / 2 + Sample::kMost) return false;
+bool replay(const NodeTable& nodeTable, const Gauge& gauge, Moment& since, Update update) {
+  const auto changes = nodeTable.changesSince(since);
+  if (!changes || std::ssize(*changes) > nodeTable.size() / 2 + Sample::kMost) return false;
   for (const DomainId leaf : *changes) {
     if (gauge.pool->leaves.has(leaf)) update(leaf);
   }
-  since = site.moment();
+  since = nodeTable.moment();
   return true;
 }
 
@@ -47,10 +47,10 @@ void Sample::set(DomainId leaf, bool hasRoom) {
   }
 }
 
-Gauges::Gauges(Site& site)
-    : site_(site),
-      mostRooms_(std::clamp(kBytesForRooms / (sizeof(Count) * (site.size() + 1)), kFewestRooms, kMostRooms)) {
-}
+Gauges::Gauges(NodeTable& nodeTable)
+    : nodeTable_(nodeTable),
+      mostRooms_(
+          std::clamp(kBytesForRooms / (sizeof(Count) * (nodeTable.size() + 1)), kFewestRooms, kMostRooms)) {}
 
 std::shared_ptr<const Pool> Gauges::pool(const Mask& leaves) {
   Key key;
@@ -59,7 +59,7 @@ std::shared_ptr<const Pool> Gauges::pool(const Mask& leaves) {
     Pool pool{leaves};
     std::set<int> models;
     leaves.visit([&](DomainId leaf) {
-      if (models.insert(site_.model(leaf)).second) pool.models.push_back(leaf);
+      if (models.insert(nodeTable_.model(leaf)).second) pool.models.push_back(leaf);
       return true;
     });
     return pool;
@@ -78,26 +78,26 @@ std::shared_ptr<Gauge> Gauges::gauge(const std::shared_ptr<const Pool>& pool, co
     gauge.piece = piece;
     gauge.segment = segment;
     for (const DomainId leaf : pool->models) {
-      gauge.mostPerNode = std::max(gauge.mostPerNode, site_.tasksWhenEmpty(piece, leaf));
+      gauge.mostPerNode = std::max(gauge.mostPerNode, nodeTable_.tasksWhenEmpty(piece, leaf));
     }
     return gauge;
   });
 }
 
 bool Gauges::catchUpSample(Gauge& gauge) const {
-  return replay(site_, gauge, gauge.sampleAt_,
-                [&](DomainId leaf) { gauge.sample_.set(leaf, site_.hasRoom(gauge.piece, leaf)); });
+  return replay(nodeTable_, gauge, gauge.sampleAt_,
+                [&](DomainId leaf) { gauge.sample_.set(leaf, nodeTable_.hasRoom(gauge.piece, leaf)); });
 }
 
 bool Gauges::catchUpRoom(Gauge& gauge) const {
-  return gauge.room_ && replay(site_, gauge, gauge.roomAt_, [&](DomainId leaf) {
-           gauge.room_->set(leaf, site_.tasksAt(gauge.piece, leaf));
+  return gauge.room_ && replay(nodeTable_, gauge, gauge.roomAt_, [&](DomainId leaf) {
+           gauge.room_->set(leaf, nodeTable_.tasksAt(gauge.piece, leaf));
          });
 }
 
 const Sample& Gauges::sample(Gauge& gauge) {
   Sample& sample = gauge.sample_;
-  if (gauge.sampleAt_ != site_.moment()) {
+  if (gauge.sampleAt_ != nodeTable_.moment()) {
     noteRead(gauge);
     if (!catchUpSample(gauge)) sample = {};
   }
@@ -105,10 +105,10 @@ const Sample& Gauges::sample(Gauge& gauge) {
   noteRead(gauge);
   // From the last node down, since packing takes those last.
   sample.complete = gauge.pool->leaves.visit([&](DomainId leaf) {
-    if (site_.hasRoom(gauge.piece, leaf)) sample.leaves[sample.count++] = leaf;
+    if (nodeTable_.hasRoom(gauge.piece, leaf)) sample.leaves[sample.count++] = leaf;
     return sample.count < Sample::kMost;
   });
-  gauge.sampleAt_ = site_.moment();
+  gauge.sampleAt_ = nodeTable_.moment();
   return sample;
 }
 
@@ -118,19 +118,20 @@ const Room& Gauges::room(Gauge& gauge) {
   if (catchUpRoom(gauge)) return *gauge.room_;
   if (!gauge.room_) makeSpaceFor(gauge);
   gauge.room_ = std::make_unique<Room>(
-      measure(site_, gauge, [&](DomainId leaf) { return site_.tasksAt(gauge.piece, leaf); }));
-  gauge.roomAt_ = site_.moment();
+      measure(nodeTable_, gauge, [&](DomainId leaf) { return nodeTable_.tasksAt(gauge.piece, leaf); }));
+  gauge.roomAt_ = nodeTable_.moment();
   return *gauge.room_;
 }
 
 Room Gauges::roomWhenEmpty(const Gauge& gauge) const {
-  return measure(site_, gauge, [&](DomainId leaf) { return site_.tasksWhenEmpty(gauge.piece, leaf); });
+  return measure(nodeTable_, gauge,
+                 [&](DomainId leaf) { return nodeTable_.tasksWhenEmpty(gauge.piece, leaf); });
 }
 
 void Gauges::noteRead(Gauge& gauge) {
-  if (rehearsals_ == 0 || gauge.inRehearsal_) return;
-  rehearsed_.push_back(gauge.shared_from_this());
-  gauge.inRehearsal_ = true;
+  if (dryRuns_ == 0 || gauge.inDryRun_) return;
+  readInDryRun_.push_back(gauge.shared_from_this());
+  gauge.inDryRun_ = true;
 }
 
 // The clock algorithm: the first Room that has not been read since the hand last passed it gives way.
@@ -146,19 +147,19 @@ void Gauges::makeSpaceFor(Gauge& gauge) {
   withRooms_[hand_] = gauge.shared_from_this();
 }
 
-Gauges::Rehearsal::Rehearsal(Gauges& gauges) : gauges_(gauges), began_(gauges.site_.moment()) {
-  ++gauges_.rehearsals_;
+Gauges::DryRun::DryRun(Gauges& gauges) : gauges_(gauges), began_(gauges.nodeTable_.moment()) {
+  ++gauges_.dryRuns_;
 }
 
-Gauges::Rehearsal::~Rehearsal() {
-  const bool outermost = --gauges_.rehearsals_ == 0;
-  for (const auto& gauge : gauges_.rehearsed_) {
+Gauges::DryRun::~DryRun() {
+  const bool outermost = --gauges_.dryRuns_ == 0;
+  for (const auto& gauge : gauges_.readInDryRun_) {
     if (gauge->sampleAt_ > began_) gauge->sampleAt_ = gauges_.catchUpSample(*gauge) ? began_ : Gauge::kUnread;
     if (gauge->roomAt_ > began_) gauge->roomAt_ = gauges_.catchUpRoom(*gauge) ? began_ : Gauge::kUnread;
-    if (outermost) gauge->inRehearsal_ = false;
+    if (outermost) gauge->inDryRun_ = false;
   }
-  if (outermost) gauges_.rehearsed_.clear();
-  gauges_.site_.rewind(began_);
+  if (outermost) gauges_.readInDryRun_.clear();
+  gauges_.nodeTable_.rewind(began_);
 }
 
 }  // namespace cohort::core

@@ -44,12 +44,12 @@ struct Gauge : std::enable_shared_from_this<Gauge> {
   std::unique_ptr<Room> room_;
   Moment roomAt_ = kUnread;
   bool readLately_ = false;
-  bool inRehearsal_ = false;
+  bool inDryRun_ = false;
 };
 
 class Gauges {
  public:
-  explicit Gauges(Site& site);
+  explicit Gauges(NodeTable& nodeTable);
 
   std::shared_ptr<const Pool> pool(const Mask& leaves);
   std::shared_ptr<Gauge> gauge(const std::shared_ptr<const Pool>& pool, const Piece& piece, Segment segment);
@@ -61,12 +61,12 @@ class Gauges {
 
   // A scope in which the site is changed and then changed back. Gauges that are not read meanwhile never
   // hear of it.
-  class Rehearsal {
+  class DryRun {
    public:
-    explicit Rehearsal(Gauges& gauges);
-    Rehearsal(const Rehearsal&) = delete;
-    Rehearsal& operator=(const Rehearsal&) = delete;
-    ~Rehearsal();
+    explicit DryRun(Gauges& gauges);
+    DryRun(const DryRun&) = delete;
+    DryRun& operator=(const DryRun&) = delete;
+    ~DryRun();
 
    private:
     Gauges& gauges_;
@@ -79,14 +79,14 @@ class Gauges {
   void noteRead(Gauge& gauge);
   void makeSpaceFor(Gauge& gauge);
 
-  Site& site_;
+  NodeTable& nodeTable_;
   Interner<const Pool> pools_;
   Interner<Gauge> gauges_;
   std::size_t mostRooms_;
   std::vector<std::shared_ptr<Gauge>> withRooms_;
   std::size_t hand_ = 0;
-  int rehearsals_ = 0;
-  std::vector<std::shared_ptr<Gauge>> rehearsed_;
+  int dryRuns_ = 0;
+  std::vector<std::shared_ptr<Gauge>> readInDryRun_;
 };
 
 }  // namespace cohort::core

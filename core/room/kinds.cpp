@@ -38,15 +38,16 @@ bool namesAllItsNodes(const Job& job) {
 
 }  // namespace
 
-Kinds::Kinds(const Policy& policy, const Site& site, const Levels& levels, Gauges& gauges, Names& resources)
+Kinds::Kinds(const Policy& policy, const NodeTable& nodeTable, const Levels& levels, Gauges& gauges,
+             Names& resources)
     : policy_(policy),
-      site_(site),
+      nodeTable_(nodeTable),
       levels_(levels),
       gauges_(gauges),
       resources_(resources),
-      blendNodes_(policy.flavors.size(), Mask(site.size(), false)) {
-  for (DomainId leaf = 0; leaf < site.size(); ++leaf) {
-    const Node& node = site.node(leaf);
+      blendNodes_(policy.flavors.size(), Mask(nodeTable.size(), false)) {
+  for (DomainId leaf = 0; leaf < nodeTable.size(); ++leaf) {
+    const Node& node = nodeTable.node(leaf);
     coreMultiple_ = std::min(std::lcm(coreMultiple_, node.cpusPerCore), kMostAmount);
     for (const std::string& feature : node.features) leavesByFeature_[feature].push_back(leaf);
     for (std::size_t flavor = 0; flavor < policy.flavors.size(); ++flavor) {
@@ -95,15 +96,16 @@ Kind Kinds::make(const Job& job) {
             .allowedNodes = job.allowedNodes};
   addWants(job, kind);
   readTopology(job, kind);
-  if (kind.flaw.empty()) addWays(job, kind);
+  if (kind.flaw.empty()) addAlternatives(job, kind);
   if (kind.maxNodes == 1 && kind.segment.level == 0) {
     kind.mode = Mode::Required;
     kind.level = 0;
   }
   kind.level = std::max(kind.level, 0);
   kind.unfiltered = job.constraint.empty() && job.requiredNodes.empty();
-  kind.plain = kind.ways.size() == 1 && kind.ways[0].cellLevel == 0 && job.leastDemand.empty() &&
-               kind.ways[0].filter->nodes.quorums.empty() && !kind.segmented;
+  kind.plain = kind.alternatives.size() == 1 && kind.alternatives[0].cellLevel == 0 &&
+               job.leastDemand.empty() && kind.alternatives[0].filter->nodes.quorums.empty() &&
+               !kind.segmented;
   return kind;
 }
 
@@ -149,19 +151,19 @@ void Kinds::readTopology(const Job& job, Kind& kind) const {
 }
 
 // Below the node, a job of several nodes can only mean its part on each node.
-void Kinds::addWays(const Job& job, Kind& kind) {
+void Kinds::addAlternatives(const Job& job, Kind& kind) {
   const int cellLevel = std::min(kind.level, 0);
   const bool prefersCells = cellLevel < 0 && kind.mode == Mode::Preferred;
   const auto add = [&](const std::string& constraint, int confinement, bool merelyPreferred) {
-    const std::shared_ptr<Filters> alternatives = filters(job, constraint);
-    for (Filter& filter : *alternatives)
-      kind.ways.push_back({{alternatives, &filter}, confinement, merelyPreferred});
-    return !alternatives->empty();
+    const std::shared_ptr<Filters> matching = filters(job, constraint);
+    for (Filter& filter : *matching)
+      kind.alternatives.push_back({{matching, &filter}, confinement, merelyPreferred});
+    return !matching->empty();
   };
   if (!job.prefer.empty()) add(job.prefer, prefersCells ? 0 : cellLevel, true);
   for (int level = cellLevel; prefersCells && level < 0; ++level) add(job.constraint, level, true);
   if (!add(job.constraint, prefersCells ? 0 : cellLevel, false)) {
-    kind.ways.clear();
+    kind.alternatives.clear();
     kind.flawReason = Reason::Flavor;
     kind.flaw = "its constraint is malformed";
   }
@@ -175,16 +177,17 @@ std::shared_ptr<Kinds::Filters> Kinds::filters(const Job& job, const std::string
   Key key;
   describeNodes(key << constraint << namesAllItsNodes(job), job);
   return filters_.get(key, [&] {
-    Mask allowed(site_.size(), true);
-    Quorum required{Mask(site_.size(), false), std::ssize(job.requiredNodes)};
-    for (DomainId leaf = 0; job.allowedNodes && leaf < site_.size(); ++leaf) {
-      const auto node = static_cast<std::size_t>(site_.tree().nodeAt(leaf));
+    Mask allowed(nodeTable_.size(), true);
+    Quorum required{Mask(nodeTable_.size(), false), std::ssize(job.requiredNodes)};
+    for (DomainId leaf = 0; job.allowedNodes && leaf < nodeTable_.size(); ++leaf) {
+      const auto node = static_cast<std::size_t>(nodeTable_.tree().nodeAt(leaf));
       if (node >= job.allowedNodes->size() || !(*job.allowedNodes)[node]) allowed.remove(leaf);
     }
-    for (const NodeId node : job.requiredNodes) required.members.add(site_.tree().leafOf(node));
+    for (const NodeId node : job.requiredNodes) required.members.add(nodeTable_.tree().leafOf(node));
     if (namesAllItsNodes(job)) allowed &= required.members;
 
-    auto nodes = evaluateConstraint(constraint, site_.size(), [&](auto name) { return nodesHaving(name); });
+    auto nodes =
+        evaluateConstraint(constraint, nodeTable_.size(), [&](auto name) { return nodesHaving(name); });
     auto flavors = evaluateConstraint(constraint, static_cast<int>(policy_.flavors.size()),
                                       [&](auto name) { return flavorsAllowing(name); });
     Filters made;
@@ -198,7 +201,7 @@ std::shared_ptr<Kinds::Filters> Kinds::filters(const Job& job, const std::string
 }
 
 Mask Kinds::nodesHaving(std::string_view feature) const {
-  Mask leaves(site_.size(), false);
+  Mask leaves(nodeTable_.size(), false);
   if (const auto found = leavesByFeature_.find(feature); found != leavesByFeature_.end()) {
     for (const DomainId leaf : found->second) leaves.add(leaf);
   }
@@ -228,20 +231,20 @@ BlendId Kinds::blend(std::vector<FlavorId> flavors) {
   const auto [entry, isNew] =
       blends_.try_emplace(std::move(flavors), static_cast<BlendId>(blendNodes_.size()));
   if (isNew) {
-    Mask leaves(site_.size(), true);
+    Mask leaves(nodeTable_.size(), true);
     for (const FlavorId flavor : entry->first) leaves &= blendNodes_[flavor];
     blendNodes_.push_back(std::move(leaves));
   }
   return entry->second;
 }
 
-Gauge& Kinds::newGauge(const Kind& kind, const Way& way, BlendId blend) {
-  std::shared_ptr<const Pool>& pool = way.filter->pools[blend];
-  if (!pool) pool = gauges_.pool(Mask(way.filter->nodes.members) &= blendNodes_[blend]);
+Gauge& Kinds::newGauge(const Kind& kind, const Alternative& alternative, BlendId blend) {
+  std::shared_ptr<const Pool>& pool = alternative.filter->pools[blend];
+  if (!pool) pool = gauges_.pool(Mask(alternative.filter->nodes.members) &= blendNodes_[blend]);
   Piece piece = kind.piece;
-  piece.cellLevel = way.cellLevel;
-  if (blend >= std::ssize(way.gauges)) way.gauges.resize(blend + 1);
-  return *(way.gauges[blend] = gauges_.gauge(pool, piece, kind.segment));
+  piece.cellLevel = alternative.cellLevel;
+  if (blend >= std::ssize(alternative.gauges)) alternative.gauges.resize(blend + 1);
+  return *(alternative.gauges[blend] = gauges_.gauge(pool, piece, kind.segment));
 }
 
 }  // namespace cohort::core

@@ -24,12 +24,12 @@ struct Filter {
 };
 
 // One way to satisfy a job.
-struct Way {
+struct Alternative {
   std::shared_ptr<Filter> filter;
   int cellLevel = 0;
   bool merelyPreferred = false;                                     // Not worth a victim.
   mutable std::vector<std::shared_ptr<Gauge>> gauges;               // By blend.
-  mutable std::map<std::pair<const Gauge*, Count>, bool> everRuns;  // Seating's verdicts, by tasks.
+  mutable std::map<std::pair<const Gauge*, Count>, bool> everRuns;  // Placer's verdicts, by tasks.
 };
 
 // Whether a job may have the resource although its queue does not cover it: every job has CPUs and memory,
@@ -47,7 +47,7 @@ struct Want : Need {
 struct Kind {
   Piece piece;
   std::vector<Want> wants;
-  std::vector<Way> ways;  // Best first. None if there is a flaw.
+  std::vector<Alternative> alternatives;  // Best first. None if there is a flaw.
   Count minNodes = 0;
   Count maxNodes = 0;
   Mode mode = Mode::Unconstrained;
@@ -65,7 +65,8 @@ struct Kind {
 
 class Kinds {
  public:
-  Kinds(const Policy& policy, const Site& site, const Levels& levels, Gauges& gauges, Names& resources);
+  Kinds(const Policy& policy, const NodeTable& nodeTable, const Levels& levels, Gauges& gauges,
+        Names& resources);
 
   std::shared_ptr<const Kind> of(const Job& job);
   Piece pieceOf(const Shape& shape);
@@ -74,9 +75,10 @@ class Kinds {
 
   BlendId blend(std::vector<FlavorId> flavors);
   const Mask& nodesOf(BlendId blend) const { return blendNodes_[blend]; }
-  Gauge& gauge(const Kind& kind, const Way& way, BlendId blend) {
-    return blend < std::ssize(way.gauges) && way.gauges[blend] ? *way.gauges[blend]
-                                                               : newGauge(kind, way, blend);
+  Gauge& gauge(const Kind& kind, const Alternative& alternative, BlendId blend) {
+    return blend < std::ssize(alternative.gauges) && alternative.gauges[blend]
+               ? *alternative.gauges[blend]
+               : newGauge(kind, alternative, blend);
   }
 
  private:
@@ -85,14 +87,14 @@ class Kinds {
   Kind make(const Job& job);
   void readTopology(const Job& job, Kind& kind) const;
   void addWants(const Job& job, Kind& kind);
-  void addWays(const Job& job, Kind& kind);
+  void addAlternatives(const Job& job, Kind& kind);
   std::shared_ptr<Filters> filters(const Job& job, const std::string& constraint);
   Mask nodesHaving(std::string_view feature) const;
   Mask flavorsAllowing(std::string_view feature) const;
-  Gauge& newGauge(const Kind& kind, const Way& way, BlendId blend);
+  Gauge& newGauge(const Kind& kind, const Alternative& alternative, BlendId blend);
 
   const Policy& policy_;
-  const Site& site_;
+  const NodeTable& nodeTable_;
   const Levels& levels_;
   Gauges& gauges_;
   Names& resources_;

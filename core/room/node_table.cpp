@@ -25,7 +25,7 @@ Key hardwareOf(const Node& node) {
 }  // namespace
 
 // GPUs come first because they are the likeliest to rule a node out.
-Site::Site(std::vector<Node> nodes, Tree tree)
+NodeTable::NodeTable(std::vector<Node> nodes, Tree tree)
     : nodes_(std::move(nodes)), tree_(std::move(tree)), leaves_(size()), freeCells_(size()), caps_(size()) {
   gpu_ = resources_.add(kGpu);
   cpu_ = resources_.add(kCpu);
@@ -46,19 +46,19 @@ Site::Site(std::vector<Node> nodes, Tree tree)
   free_ = capacity_;
 }
 
-Amount Site::usable(DomainId leaf, ResourceId resource) const {
+Amount NodeTable::usable(DomainId leaf, ResourceId resource) const {
   if (resource >= columns_) return 0;
   const Amount amount = free(leaf)[resource];
   return leaves_[leaf].capped ? std::min(amount, caps_[leaf][resource]) : amount;
 }
 
-bool Site::admits(const Piece& piece, DomainId leaf) const {
+bool NodeTable::admits(const Piece& piece, DomainId leaf) const {
   const Leaf& state = leaves_[leaf];
   if (state.drained || (piece.exclusive && (state.jobs > 0 || state.capped))) return false;
   return !piece.allMemory || usable(leaf, memory_) == row(capacity_, leaf)[memory_];
 }
 
-Count Site::tasksInCells(const Piece& piece, std::span<const Cell> cells) const {
+Count NodeTable::tasksInCells(const Piece& piece, std::span<const Cell> cells) const {
   Count most = 0;
   for (const Cell& domain : domainsOf(cells, piece.cellLevel)) {
     Count tasks = INT32_MAX;
@@ -71,14 +71,14 @@ Count Site::tasksInCells(const Piece& piece, std::span<const Cell> cells) const 
   return most;
 }
 
-bool Site::hasRoom(const Piece& piece, DomainId leaf) const {
+bool NodeTable::hasRoom(const Piece& piece, DomainId leaf) const {
   for (const Need& need : piece.needs) {
     if (usable(leaf, need.resource) < need.perNode + need.perTask) return false;
   }
   return admits(piece, leaf) && (piece.cellLevel == 0 || tasksInCells(piece, freeCells_[leaf]) > 0);
 }
 
-Count Site::tasksAt(const Piece& piece, DomainId leaf) const {
+Count NodeTable::tasksAt(const Piece& piece, DomainId leaf) const {
   Count tasks = piece.mostPerNode;
   for (const Need& need : piece.needs) {
     tasks = std::min(tasks, tasksIn(usable(leaf, need.resource), need));
@@ -88,7 +88,7 @@ Count Site::tasksAt(const Piece& piece, DomainId leaf) const {
   return piece.cellLevel == 0 ? tasks : std::min(tasks, tasksInCells(piece, freeCells_[leaf]));
 }
 
-Count Site::tasksWhenEmpty(const Piece& piece, DomainId leaf) const {
+Count NodeTable::tasksWhenEmpty(const Piece& piece, DomainId leaf) const {
   Count tasks = piece.mostPerNode;
   for (const Need& need : piece.needs) {
     tasks =
@@ -97,12 +97,13 @@ Count Site::tasksWhenEmpty(const Piece& piece, DomainId leaf) const {
   return piece.cellLevel == 0 ? tasks : std::min(tasks, tasksInCells(piece, node(leaf).cells));
 }
 
-void Site::takeCells(Lot& lot) const {
-  if (freeCells_[lot.leaf].empty()) return;
-  lot.cells = takeFromCells(freeCells_[lot.leaf], lot.amounts[cpu_], lot.amounts[gpu_]);
+void NodeTable::takeCells(Allocation& allocation) const {
+  if (freeCells_[allocation.leaf].empty()) return;
+  allocation.cells =
+      takeFromCells(freeCells_[allocation.leaf], allocation.amounts[cpu_], allocation.amounts[gpu_]);
 }
 
-Amount Site::amountFor(const Piece& piece, DomainId leaf, Count tasks, ResourceId resource) const {
+Amount NodeTable::amountFor(const Piece& piece, DomainId leaf, Count tasks, ResourceId resource) const {
   if (resource == memory_ ? piece.allMemory : piece.exclusive) return row(capacity_, leaf)[resource];
   const auto need = std::ranges::find(piece.needs, resource, &Need::resource);
   if (need == piece.needs.end()) return 0;
@@ -110,56 +111,57 @@ Amount Site::amountFor(const Piece& piece, DomainId leaf, Count tasks, ResourceI
   return (times(tasks, need->perTask) + need->perNode + unit - 1) / unit * unit;
 }
 
-Lot Site::lotFor(const Piece& piece, DomainId leaf, Count tasks) const {
-  Lot lot{leaf, tasks, std::vector<Amount>(columns_)};
+Allocation NodeTable::allocationFor(const Piece& piece, DomainId leaf, Count tasks) const {
+  Allocation allocation{leaf, tasks, std::vector<Amount>(columns_)};
   for (ResourceId resource = 0; resource < columns_; ++resource) {
-    lot.amounts[resource] = amountFor(piece, leaf, tasks, resource);
+    allocation.amounts[resource] = amountFor(piece, leaf, tasks, resource);
   }
-  takeCells(lot);
-  return lot;
+  takeCells(allocation);
+  return allocation;
 }
 
-Lot Site::lotOf(const Holding& holding, const Piece& piece) const {
-  Lot lot = lotFor(piece, tree_.leafOf(holding.node), holding.tasks);
+Allocation NodeTable::allocationOf(const Holding& holding, const Piece& piece) const {
+  Allocation allocation = allocationFor(piece, tree_.leafOf(holding.node), holding.tasks);
   if (!holding.resources.empty()) {
     for (ResourceId resource = 0; resource < columns_; ++resource) {
-      lot.amounts[resource] = amountOf(holding.resources, resources_[resource]);
+      allocation.amounts[resource] = amountOf(holding.resources, resources_[resource]);
     }
-    takeCells(lot);
+    takeCells(allocation);
   }
-  if (holding.cells.size() == lot.cells.size()) lot.cells = holding.cells;
-  return lot;
+  if (holding.cells.size() == allocation.cells.size()) allocation.cells = holding.cells;
+  return allocation;
 }
 
-Holding Site::holdingOf(const Lot& lot) const {
-  Holding holding{tree_.nodeAt(lot.leaf), lot.tasks, {}, lot.cells};
+Holding NodeTable::holdingOf(const Allocation& allocation) const {
+  Holding holding{tree_.nodeAt(allocation.leaf), allocation.tasks, {}, allocation.cells};
   for (ResourceId resource = 0; resource < columns_; ++resource) {
-    if (lot.amounts[resource] > 0) holding.resources[resources_[resource]] = lot.amounts[resource];
+    if (allocation.amounts[resource] > 0)
+      holding.resources[resources_[resource]] = allocation.amounts[resource];
   }
   return holding;
 }
 
-void Site::add(const Footprint& footprint, int sign) {
-  for (const Lot& lot : footprint) {
-    Amount* amounts = free_.data() + static_cast<std::ptrdiff_t>(lot.leaf) * columns_;
+void NodeTable::add(const Footprint& footprint, int sign) {
+  for (const Allocation& allocation : footprint) {
+    Amount* amounts = free_.data() + static_cast<std::ptrdiff_t>(allocation.leaf) * columns_;
     for (ResourceId resource = 0; resource < columns_; ++resource) {
-      amounts[resource] += sign * lot.amounts[resource];
+      amounts[resource] += sign * allocation.amounts[resource];
     }
-    for (std::size_t i = 0; i < lot.cells.size(); ++i) {
-      freeCells_[lot.leaf][i].cpus += sign * lot.cells[i].cpus;
-      freeCells_[lot.leaf][i].gpus += sign * lot.cells[i].gpus;
+    for (std::size_t i = 0; i < allocation.cells.size(); ++i) {
+      freeCells_[allocation.leaf][i].cpus += sign * allocation.cells[i].cpus;
+      freeCells_[allocation.leaf][i].gpus += sign * allocation.cells[i].gpus;
     }
-    leaves_[lot.leaf].jobs -= sign;
-    journal_.push_back(lot.leaf);
+    leaves_[allocation.leaf].jobs -= sign;
+    journal_.push_back(allocation.leaf);
   }
 }
 
-void Site::setDrained(NodeId node, bool drained) {
+void NodeTable::setDrained(NodeId node, bool drained) {
   nodes_[node].drained = leaves_[tree_.leafOf(node)].drained = drained;
   journal_.push_back(tree_.leafOf(node));
 }
 
-void Site::cap(DomainId leaf, std::span<const Amount> most) {
+void NodeTable::cap(DomainId leaf, std::span<const Amount> most) {
   std::vector<Amount>& caps = caps_[leaf];
   capUndo_.emplace_back(leaf, caps);
   caps.resize(columns_, INT64_MAX);
@@ -170,7 +172,7 @@ void Site::cap(DomainId leaf, std::span<const Amount> most) {
   journal_.push_back(leaf);
 }
 
-void Site::liftCaps(std::size_t count) {
+void NodeTable::liftCaps(std::size_t count) {
   for (; capUndo_.size() > count; capUndo_.pop_back()) {
     auto& [leaf, before] = capUndo_.back();
     leaves_[leaf].capped = !before.empty();
@@ -179,12 +181,12 @@ void Site::liftCaps(std::size_t count) {
   }
 }
 
-std::optional<std::span<const DomainId>> Site::changesSince(Moment moment) const {
+std::optional<std::span<const DomainId>> NodeTable::changesSince(Moment moment) const {
   if (moment < forgotten_) return std::nullopt;
   return std::span(journal_).subspan(moment - forgotten_);
 }
 
-void Site::trimJournal() {
+void NodeTable::trimJournal() {
   const std::size_t keep = std::max(kShortestJournal, nodes_.size());
   if (journal_.size() < 2 * keep) return;
   const auto excess = static_cast<std::ptrdiff_t>(journal_.size() - keep);

@@ -27,21 +27,21 @@ struct Piece {
 };
 
 // What a job has on one node.
-struct Lot {
+struct Allocation {
   DomainId leaf = 0;
   Count tasks = 0;
   std::vector<Amount> amounts;  // By resource, of those that nodes have.
   std::vector<Cell> cells;
 
-  bool operator==(const Lot&) const = default;
+  bool operator==(const Allocation&) const = default;
 };
 
-using Footprint = std::vector<Lot>;
+using Footprint = std::vector<Allocation>;
 using Moment = std::int64_t;  // A position in the journal.
 
-class Site {
+class NodeTable {
  public:
-  Site(std::vector<Node> nodes, Tree tree);
+  NodeTable(std::vector<Node> nodes, Tree tree);
 
   const std::vector<Node>& nodes() const { return nodes_; }
   const Tree& tree() const { return tree_; }
@@ -63,9 +63,9 @@ class Site {
 
   // What Slurm would allocate for that many tasks.
   Amount amountFor(const Piece& piece, DomainId leaf, Count tasks, ResourceId resource) const;
-  Lot lotFor(const Piece& piece, DomainId leaf, Count tasks) const;
-  Lot lotOf(const Holding& holding, const Piece& piece) const;
-  Holding holdingOf(const Lot& lot) const;
+  Allocation allocationFor(const Piece& piece, DomainId leaf, Count tasks) const;
+  Allocation allocationOf(const Holding& holding, const Piece& piece) const;
+  Holding holdingOf(const Allocation& allocation) const;
 
   void occupy(const Footprint& footprint) { add(footprint, -1); }
   void vacate(const Footprint& footprint) { add(footprint, 1); }
@@ -97,7 +97,7 @@ class Site {
   Amount usable(DomainId leaf, ResourceId resource) const;
   bool admits(const Piece& piece, DomainId leaf) const;
   Count tasksInCells(const Piece& piece, std::span<const Cell> cells) const;
-  void takeCells(Lot& lot) const;
+  void takeCells(Allocation& allocation) const;
   void add(const Footprint& footprint, int sign);
 
   std::vector<Node> nodes_;

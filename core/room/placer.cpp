@@ -10,7 +10,7 @@ Count quotientUp(Count dividend, Count divisor) { return (dividend + divisor - 1
 // Nothing, if every placement would comply anyway.
 std::optional<Spread> spreadOf(const Fit& fit) {
   const Kind& kind = *fit.kind;
-  const auto& quorums = fit.way->filter->nodes.quorums;
+  const auto& quorums = fit.alternative->filter->nodes.quorums;
   const bool boundBelow = kind.minNodes > quotientUp(fit.tasks, std::max<Count>(fit.gauge->mostPerNode, 1));
   const bool onOneNode = kind.mode == Mode::Required && kind.level == 0;
   const bool boundAbove = kind.maxNodes > 0 && kind.maxNodes < fit.tasks && !onOneNode;
@@ -31,14 +31,14 @@ Count Fit::fewestNodes() const {
   return std::max(kind->minNodes, quotientUp(tasks, std::max<Count>(gauge->mostPerNode, 1)));
 }
 
-Extent Seating::extentOf(const Fit& fit) const {
+Extent Placer::extentOf(const Fit& fit) const {
   const Kind& kind = *fit.kind;
-  const Tree& tree = site_.tree();
+  const Tree& tree = nodeTable_.tree();
   return {fit.tasks, kind.mode, kind.level, kind.segmented,
           kind.segmented ? tree.islands() : tree.widestLevel(fit.fewestNodes())};
 }
 
-bool Seating::hasRoom(const Fit& fit) {
+bool Placer::hasRoom(const Fit& fit) {
   const Sample& sample = gauges_.sample(*fit.gauge);
   if (sample.count == 0) return false;
   if (takesAnyNode(fit)) return true;
@@ -46,7 +46,7 @@ bool Seating::hasRoom(const Fit& fit) {
   return hasPlacement(gauges_.room(*fit.gauge), extentOf(fit), fit);
 }
 
-Count Seating::leeway(const Fit& fit) {
+Count Placer::slack(const Fit& fit) {
   if (!hasRoom(fit)) return 0;
   if (takesAnyNode(fit)) return gauges_.sample(*fit.gauge).count;
   if (spreadOf(fit)) return 1;
@@ -55,28 +55,28 @@ Count Seating::leeway(const Fit& fit) {
   return 1 + (slots - fit.tasks / size) / quotientUp(fit.gauge->mostPerNode, size);
 }
 
-bool Seating::couldEverRun(const Fit& fit) {
+bool Placer::couldEverRun(const Fit& fit) {
   if (fit.gauge->mostPerNode == 0) return false;
   if (takesAnyNode(fit)) return true;
-  auto& verdicts = fit.way->everRuns;
+  auto& verdicts = fit.alternative->everRuns;
   const std::pair<const Gauge*, Count> question(fit.gauge, fit.tasks);
   if (const auto known = verdicts.find(question); known != verdicts.end()) return known->second;
   return verdicts[question] = hasPlacement(gauges_.roomWhenEmpty(*fit.gauge), extentOf(fit), fit);
 }
 
-Amount Seating::leastUse(const Fit& fit, const Need& need) const {
+Amount Placer::leastUse(const Fit& fit, const Need& need) const {
   const Amount asked = times(fit.tasks, need.perTask) + times(fit.fewestNodes(), need.perNode);
-  if (need.resource >= site_.resources().size()) return asked;
+  if (need.resource >= nodeTable_.resources().size()) return asked;
   Amount onOneNode = kMostAmount;
   for (const DomainId leaf : fit.gauge->pool->models) {
-    if (site_.tasksWhenEmpty(fit.gauge->piece, leaf) == 0) continue;
-    onOneNode = std::min(onOneNode, site_.amountFor(fit.gauge->piece, leaf, 1, need.resource));
+    if (nodeTable_.tasksWhenEmpty(fit.gauge->piece, leaf) == 0) continue;
+    onOneNode = std::min(onOneNode, nodeTable_.amountFor(fit.gauge->piece, leaf, 1, need.resource));
   }
   return fit.gauge->mostPerNode == 0 ? asked : std::max(asked, times(fit.fewestNodes(), onOneNode));
 }
 
 // Spares a full cluster the Room, where a single task has only a few nodes to choose from.
-std::optional<Placement> Seating::placeBySample(const Fit& fit) {
+std::optional<Placement> Placer::placeBySample(const Fit& fit) {
   const Kind& kind = *fit.kind;
   const bool beginsAtNodes = !kind.segmented && (kind.mode == Mode::Unconstrained || kind.level == 0);
   if (!beginsAtNodes || strategy_ == Strategy::Compact || !takesAnyNode(fit)) return std::nullopt;
@@ -84,50 +84,50 @@ std::optional<Placement> Seating::placeBySample(const Fit& fit) {
   if (!sample.complete || sample.count == 0) return std::nullopt;
   const int sign = strategy_ == Strategy::LeastAllocated ? -1 : 1;
   const DomainId best = std::ranges::min(sample.nodes(), {}, [&](DomainId leaf) {
-    return std::pair(sign * site_.tasksAt(fit.gauge->piece, leaf), leaf);
+    return std::pair(sign * nodeTable_.tasksAt(fit.gauge->piece, leaf), leaf);
   });
-  return Placement{{site_.tree().nodeAt(best), 1}};
+  return Placement{{nodeTable_.tree().nodeAt(best), 1}};
 }
 
 // Under a bound on tasks per node, full and empty nodes show the same room. Within each leaf switch, this
 // moves the job to the fullest of the nodes that reach the bound.
-void Seating::preferFullNodes(const Fit& fit, const Room& room, Placement& placement) const {
-  const Tree& tree = site_.tree();
+void Placer::preferFullNodes(const Fit& fit, const Room& room, Placement& placement) const {
+  const Tree& tree = nodeTable_.tree();
   const Count bound = fit.gauge->piece.mostPerNode;
   Piece unbound = fit.gauge->piece;
   unbound.mostPerNode = Piece().mostPerNode;
-  std::map<DomainId, std::vector<Seat*>> bySwitch;
-  for (Seat& seat : placement) {
-    const DomainId leaf = tree.leafOf(seat.node);
-    if (room.tasks(0)[leaf] == bound) bySwitch[tree.parent(0, leaf)].push_back(&seat);
+  std::map<DomainId, std::vector<NodeTasks*>> bySwitch;
+  for (NodeTasks& placed : placement) {
+    const DomainId leaf = tree.leafOf(placed.node);
+    if (room.tasks(0)[leaf] == bound) bySwitch[tree.parent(0, leaf)].push_back(&placed);
   }
-  for (const auto& [parent, seats] : bySwitch) {
+  for (const auto& [parent, moved] : bySwitch) {
     std::vector<std::pair<Count, DomainId>> nodes;
     for (auto [leaf, end] = tree.children(1, parent); leaf < end; ++leaf) {
-      if (room.tasks(0)[leaf] == bound) nodes.emplace_back(site_.tasksAt(unbound, leaf), leaf);
+      if (room.tasks(0)[leaf] == bound) nodes.emplace_back(nodeTable_.tasksAt(unbound, leaf), leaf);
     }
-    std::partial_sort(nodes.begin(), nodes.begin() + std::ssize(seats), nodes.end());
-    for (std::size_t i = 0; i < seats.size(); ++i) seats[i]->node = tree.nodeAt(nodes[i].second);
+    std::partial_sort(nodes.begin(), nodes.begin() + std::ssize(moved), nodes.end());
+    for (std::size_t i = 0; i < moved.size(); ++i) moved[i]->node = tree.nodeAt(nodes[i].second);
   }
-  std::ranges::sort(placement, {}, [&](const Seat& seat) { return tree.leafOf(seat.node); });
+  std::ranges::sort(placement, {}, [&](const NodeTasks& placed) { return tree.leafOf(placed.node); });
 }
 
-Footprint Seating::seat(const Fit& fit) {
+Footprint Placer::place(const Fit& fit) {
   std::optional<Placement> placement = placeBySample(fit);
   if (!placement) {
     const Room& room = gauges_.room(*fit.gauge);
     const auto spread = spreadOf(fit);
-    placement =
-        spread ? place(room, extentOf(fit), *spread, strategy_) : place(room, extentOf(fit), strategy_);
+    placement = spread ? cohort::core::place(room, extentOf(fit), *spread, strategy_)
+                       : cohort::place(room, extentOf(fit), strategy_);
     const bool bound = fit.gauge->piece.mostPerNode == fit.gauge->mostPerNode;
-    if (bound && strategy_ != Strategy::LeastAllocated && fit.way->filter->nodes.quorums.empty()) {
+    if (bound && strategy_ != Strategy::LeastAllocated && fit.alternative->filter->nodes.quorums.empty()) {
       preferFullNodes(fit, room, *placement);
     }
   }
   Footprint footprint;
   footprint.reserve(placement->size());
   for (const auto& [node, tasks] : *placement) {
-    footprint.push_back(site_.lotFor(fit.gauge->piece, site_.tree().leafOf(node), tasks));
+    footprint.push_back(nodeTable_.allocationFor(fit.gauge->piece, nodeTable_.tree().leafOf(node), tasks));
   }
   return footprint;
 }

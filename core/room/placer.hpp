@@ -9,34 +9,34 @@ namespace cohort::core {
 // So many tasks of one kind, in one way, on one blend of flavors.
 struct Fit {
   const Kind* kind = nullptr;
-  const Way* way = nullptr;
+  const Alternative* alternative = nullptr;
   Gauge* gauge = nullptr;
   Count tasks = 0;
 
   Count fewestNodes() const;
 };
 
-class Seating {
+class Placer {
  public:
-  Seating(const Site& site, Gauges& gauges, Strategy strategy)
-      : site_(site), gauges_(gauges), strategy_(strategy) {}
+  Placer(const NodeTable& nodeTable, Gauges& gauges, Strategy strategy)
+      : nodeTable_(nodeTable), gauges_(gauges), strategy_(strategy) {}
 
   bool hasRoom(const Fit& fit);
   // The job is sure to have room until that many nodes have changed. 0 if it has none now.
-  Count leeway(const Fit& fit);
+  Count slack(const Fit& fit);
   // Whether it would have room if no job ran and no node were drained.
   bool couldEverRun(const Fit& fit);
   // The least of a resource that it would hold, wherever it went.
   Amount leastUse(const Fit& fit, const Need& need) const;
   // Empty if it has no room.
-  Footprint seat(const Fit& fit);
+  Footprint place(const Fit& fit);
   Extent extentOf(const Fit& fit) const;
 
  private:
   std::optional<Placement> placeBySample(const Fit& fit);
   void preferFullNodes(const Fit& fit, const Room& room, Placement& placement) const;
 
-  const Site& site_;
+  const NodeTable& nodeTable_;
   Gauges& gauges_;
   Strategy strategy_;
 };

@@ -9,8 +9,8 @@ bool complies(const Tree& tree, const Placement& placement, const Spread& spread
   const Count nodes = std::ssize(placement);
   if (nodes == 0 || nodes < spread.minNodes || (spread.maxNodes > 0 && nodes > spread.maxNodes)) return false;
   return std::ranges::all_of(spread.quorums, [&](const Quorum& quorum) {
-    return quorum.count <= std::ranges::count_if(placement, [&](const Seat& seat) {
-             return quorum.members.has(tree.leafOf(seat.node));
+    return quorum.count <= std::ranges::count_if(placement, [&](const NodeTasks& placed) {
+             return quorum.members.has(tree.leafOf(placed.node));
            });
   });
 }
@@ -66,9 +66,10 @@ class Picker {
     Count left = tasks_;
     for (const DomainId leaf : picked) {
       const Count nodes = std::ssize(picked) - std::ssize(placement);
-      left -= placement.emplace_back(Seat{tree_.nodeAt(leaf), std::min(rooms_[leaf], left / nodes)}).tasks;
+      left -=
+          placement.emplace_back(NodeTasks{tree_.nodeAt(leaf), std::min(rooms_[leaf], left / nodes)}).tasks;
     }
-    std::ranges::sort(placement, {}, [&](const Seat& seat) { return tree_.leafOf(seat.node); });
+    std::ranges::sort(placement, {}, [&](const NodeTasks& placed) { return tree_.leafOf(placed.node); });
     return left == 0 ? placement : Placement();
   }
 

@@ -22,16 +22,16 @@ class Economy {
         claim_(claim),
         fit_(*claim.fit),
         prices_(cluster, claim.now),
-        byShares_(std::ranges::count(usual, Cause::InCohortFairSharing, &Taken::cause) > 0),
+        byShares_(std::ranges::count(usual, Cause::InCohortFairSharing, &Target::cause) > 0),
         best_(std::move(usual)),
         bestCost_(prices_.of(best_)) {}
 
   Victims run() {
-    const Gauges::Rehearsal rehearsal(cluster_.gauges);
+    const Gauges::DryRun dryRun(cluster_.gauges);
     candidates_ =
         cheapestCandidates(cluster_, claim_, best_, [&](const Queue& queue) { return mayGo(queue); });
     if (candidates_.empty()) return std::move(best_);
-    if (cluster_.seating.hasRoom(fit_)) {
+    if (cluster_.placer.hasRoom(fit_)) {
       complete({});
     } else {
       for (const Bundle& bundle : cheapestDomains()) complete(bundle);
@@ -48,12 +48,12 @@ class Economy {
  private:
   // Ways to make room, one in each domain that could hold the job, and the cheapest first.
   std::vector<Bundle> cheapestDomains() {
-    const Tree& tree = cluster_.site.tree();
-    const int level = fit_.tasks == 1 ? 0 : boundingLevel(cluster_.seating.extentOf(fit_));
+    const Tree& tree = cluster_.nodeTable.tree();
+    const int level = fit_.tasks == 1 ? 0 : boundingLevel(cluster_.placer.extentOf(fit_));
     std::map<DomainId, Bundle> byLeaf;
     for (const Priced& each : candidates_) {
-      for (const Lot& lot : each.job->footprint) {
-        if (fit_.gauge->pool->leaves.has(lot.leaf)) byLeaf[lot.leaf].push_back(each);
+      for (const Allocation& allocation : each.job->footprint) {
+        if (fit_.gauge->pool->leaves.has(allocation.leaf)) byLeaf[allocation.leaf].push_back(each);
       }
     }
     std::map<DomainId, std::vector<Step>> byDomain;
@@ -78,25 +78,25 @@ class Economy {
 
   // One step for each number of tasks that the node can gain, by its cheapest jobs that all help.
   void addSteps(DomainId leaf, const Bundle& jobs, std::vector<Step>& steps) {
-    Site& site = cluster_.site;
-    const auto room = [&] { return site.tasksAt(fit_.gauge->piece, leaf); };
+    NodeTable& nodeTable = cluster_.nodeTable;
+    const auto room = [&] { return nodeTable.tasksAt(fit_.gauge->piece, leaf); };
     const Count before = room();
     Count reached = before;
     for (std::size_t last = 0; last < jobs.size(); ++last) {
-      site.vacate(jobs[last].job->footprint);
+      nodeTable.vacate(jobs[last].job->footprint);
       if (reached - before >= fit_.tasks || room() == reached) continue;
       reached = room();
       Step& step = steps.emplace_back(Step{leaf, std::min(reached - before, fit_.tasks), {jobs[last]}});
       Bundle spared;
       for (std::size_t i = last; i-- > 0;) {
-        site.occupy(jobs[i].job->footprint);
+        nodeTable.occupy(jobs[i].job->footprint);
         const bool needed = room() - before < step.gain;
         (needed ? step.jobs : spared).push_back(jobs[i]);
-        if (needed) site.vacate(jobs[i].job->footprint);
+        if (needed) nodeTable.vacate(jobs[i].job->footprint);
       }
-      for (const Priced& each : spared) site.vacate(each.job->footprint);
+      for (const Priced& each : spared) nodeTable.vacate(each.job->footprint);
     }
-    for (const Priced& each : jobs) site.occupy(each.job->footprint);
+    for (const Priced& each : jobs) nodeTable.occupy(each.job->footprint);
     cluster_.effort += 2 * std::ssize(jobs);
   }
 
@@ -159,10 +159,10 @@ class Economy {
 
   // False only where the ordinary search would refuse the queue's next job.
   bool mayGo(const Queue& queue) const {
-    if (&queue == claim_.ask->queue) return true;
+    if (&queue == claim_.workload->queue) return true;
     if (!isExposed(claim_, *queue.tenant)) return false;
     if (!byShares_) return true;
-    const Tenant* ours = claim_.ask->queue->tenant;
+    const Tenant* ours = claim_.workload->queue->tenant;
     const Tenant* theirs = queue.tenant;
     while (!theirs->parent->contains(*ours)) theirs = theirs->parent;
     while (ours->parent != theirs->parent) ours = ours->parent;

@@ -26,7 +26,7 @@ double Prices::of(const Running& job) const {
 
 double Prices::of(const Victims& victims) const {
   double price = 0;
-  for (const Taken& victim : victims) price += of(*victim.job);
+  for (const Target& victim : victims) price += of(*victim.job);
   return price;
 }
 
@@ -46,7 +46,7 @@ Bundle cheapestCandidates(Cluster& cluster, const Claim& claim, const Victims& u
   std::optional<std::int64_t> highestOwn;
   std::optional<std::int64_t> highest;
   std::set<int> usualQueues;
-  for (const Taken& victim : usual) {
+  for (const Target& victim : usual) {
     highest = std::max(highest, std::optional(victim.job->priority));
     if (victim.cause == Cause::InClusterQueue)
       highestOwn = std::max(highestOwn, std::optional(victim.job->priority));
@@ -61,7 +61,7 @@ Bundle cheapestCandidates(Cluster& cluster, const Claim& claim, const Victims& u
     if (!mayGo(queue)) return;
     for (Running* job : queue.running) {
       ++cluster.effort;
-      if (std::optional(job->priority) > (&queue == claim.ask->queue ? highestOwn : highest)) break;
+      if (std::optional(job->priority) > (&queue == claim.workload->queue ? highestOwn : highest)) break;
       const double cost = prices.of(*job);
       if (cost < bound && isCandidate(claim, *job)) candidates.push_back({job, cost});
     }

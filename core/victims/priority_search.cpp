@@ -8,7 +8,7 @@ namespace {
 class PrioritySearch {
  public:
   explicit PrioritySearch(VictimSearch& search)
-      : search_(search), claim_(search.claim()), policy_(*claim_.ask->queue->policy) {}
+      : search_(search), claim_(search.claim()), policy_(*claim_.workload->queue->policy) {}
 
   Victims run() {
     if (policy_.reclaimWithinCohort != Preempts::Never) classify();
@@ -47,7 +47,7 @@ class PrioritySearch {
   }
 
   bool isSoft(const Running& job) const {
-    return policy_.borrowWithinCohort != Preempts::Never && job.priority < claim_.ask->priority &&
+    return policy_.borrowWithinCohort != Preempts::Never && job.priority < claim_.workload->priority &&
            job.priority <= policy_.maxPriorityThreshold.value_or(INT64_MAX);
   }
 

@@ -12,7 +12,7 @@ class VictimSearch {
 
   Cluster& cluster() const { return cluster_; }
   const Claim& claim() const { return claim_; }
-  Tenant& own() const { return *claim_.ask->queue->tenant; }
+  Tenant& own() const { return *claim_.workload->queue->tenant; }
 
   SearchMark& mark(const Tenant& tenant);
   // The first candidate of a queue that has not been passed yet, or null.
@@ -34,7 +34,7 @@ class VictimSearch {
 
   Cluster& cluster_;
   const Claim& claim_;
-  Gauges::Rehearsal rehearsal_;
+  Gauges::DryRun dryRun_;
   WithDemand withJob_;
   Victims taken_;
 };

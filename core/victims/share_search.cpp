@@ -16,8 +16,8 @@ class ShareSearch {
         strategies_(search.cluster().policy.fairStrategies),
         entitled_(!search.own().overOnAny(claim_.shortPairs)) {
     // A former victim that could displace others by shares alone might trade places with them for ever.
-    const bool reachesOut = claim_.ask->queue->policy->reclaimWithinCohort != Preempts::Never &&
-                            (entitled_ || claim_.ask->preemptions == 0);
+    const bool reachesOut = claim_.workload->queue->policy->reclaimWithinCohort != Preempts::Never &&
+                            (entitled_ || claim_.workload->preemptions == 0);
     top_ = reachesOut ? search.own().root : &search.own();
     for (const Tenant* side = &search.own(); side != nullptr; side = side->parent) path_.push_back(side);
   }

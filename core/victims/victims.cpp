@@ -7,9 +7,9 @@ namespace {
 // such preemptions, and those within a queue follow a strict order, so preemption always comes to rest.
 constexpr int kWearyAfter = 8;
 
-Preempts ruleFor(const Ask& ask, const Queue& victims) {
-  const ClusterQueue& policy = *ask.queue->policy;
-  return &victims == ask.queue ? policy.withinClusterQueue : policy.reclaimWithinCohort;
+Preempts ruleFor(const Workload& workload, const Queue& victims) {
+  const ClusterQueue& policy = *workload.queue->policy;
+  return &victims == workload.queue ? policy.withinClusterQueue : policy.reclaimWithinCohort;
 }
 
 bool holdsAny(const Running& job, std::span<const PairId> pairs) {
@@ -22,31 +22,31 @@ bool holdsAny(const Running& job, std::span<const PairId> pairs) {
 
 }  // namespace
 
-bool allows(Preempts rule, const Ask& ask, std::int64_t priority, Time submitTime) {
+bool allows(Preempts rule, const Workload& workload, std::int64_t priority, Time submitTime) {
   if (rule == Preempts::Never || rule == Preempts::Any) return rule == Preempts::Any;
-  if (priority != ask.priority) return priority < ask.priority;
-  return rule == Preempts::LowerOrNewerEqualPriority && submitTime > ask.submitTime;
+  if (priority != workload.priority) return priority < workload.priority;
+  return rule == Preempts::LowerOrNewerEqualPriority && submitTime > workload.submitTime;
 }
 
 bool isCandidate(const Claim& claim, const Running& job) {
-  const Ask& ask = *claim.ask;
+  const Workload& workload = *claim.workload;
   if (job.absent || job.protectedUntil > claim.now || !holdsAny(job, claim.shortPairs)) return false;
-  if (!allows(ruleFor(ask, *job.queue), ask, job.priority, job.submitTime)) return false;
-  const bool bothWeary = std::min(ask.preemptions, job.preemptions) >= kWearyAfter;
-  if (job.queue != ask.queue && (job.neverBorrows || bothWeary)) return false;
+  if (!allows(ruleFor(workload, *job.queue), workload, job.priority, job.submitTime)) return false;
+  const bool bothWeary = std::min(workload.preemptions, job.preemptions) >= kWearyAfter;
+  if (job.queue != workload.queue && (job.neverBorrows || bothWeary)) return false;
   return !claim.only || claim.only(job);
 }
 
 bool isExposed(const Claim& claim, const Tenant& queue) {
-  const Tenant* own = claim.ask->queue->tenant;
+  const Tenant* own = claim.workload->queue->tenant;
   const Tenant* tenant = &queue;
   while (tenant->parent != nullptr && tenant->overOnAny(claim.shortPairs)) tenant = tenant->parent;
   return tenant != &queue && tenant->contains(*own);
 }
 
 bool isMet(Cluster& cluster, const Claim& claim) {
-  return fits(claim.demand) && !(claim.ask->neverBorrows && wouldBorrow(claim.demand)) &&
-         (!claim.fit || cluster.seating.hasRoom(*claim.fit));
+  return fits(claim.demand) && !(claim.workload->neverBorrows && wouldBorrow(claim.demand)) &&
+         (!claim.fit || cluster.placer.hasRoom(*claim.fit));
 }
 
 Victims findVictims(Cluster& cluster, const Claim& claim) {
@@ -56,15 +56,15 @@ Victims findVictims(Cluster& cluster, const Claim& claim) {
 
 Without::Without(Cluster& cluster, const Victims& victims, bool onNodesToo)
     : cluster_(cluster), victims_(victims), onNodesToo_(onNodesToo) {
-  for (const Taken& victim : victims_) cluster_.takeAway(*victim.job, onNodesToo_);
+  for (const Target& victim : victims_) cluster_.takeAway(*victim.job, onNodesToo_);
 }
 
 Without::~Without() {
-  for (const Taken& victim : victims_) cluster_.giveBack(*victim.job, onNodesToo_);
+  for (const Target& victim : victims_) cluster_.giveBack(*victim.job, onNodesToo_);
 }
 
 VictimSearch::VictimSearch(Cluster& cluster, const Claim& claim)
-    : cluster_(cluster), claim_(claim), rehearsal_(cluster.gauges), withJob_(claim.demand) {
+    : cluster_(cluster), claim_(claim), dryRun_(cluster.gauges), withJob_(claim.demand) {
   ++cluster_.searches;
   cluster_.effort += std::ssize(claim.demand);
 }
@@ -79,16 +79,16 @@ SearchMark& VictimSearch::mark(const Tenant& tenant) {
 }
 
 Running* VictimSearch::findFront(const Tenant& queue) {
-  const Ask& ask = *claim_.ask;
+  const Workload& workload = *claim_.workload;
   const Queue& victims = cluster_.queueOf(queue);
-  const Preempts rule = ruleFor(ask, victims);
+  const Preempts rule = ruleFor(workload, victims);
   SearchMark& list = mark(queue);
   if (claim_.passesOver(queue)) return nullptr;
   for (; list.next != victims.running.end(); ++list.next, ++cluster_.effort) {
     Running& job = **list.next;
     if (isCandidate(claim_, job)) return list.front = &job;
     // Priorities only rise from here.
-    if (!allows(rule, ask, job.priority, kNever)) break;
+    if (!allows(rule, workload, job.priority, kNever)) break;
   }
   return list.front = nullptr;
 }
@@ -100,11 +100,11 @@ void VictimSearch::pass(const Tenant& queue) {
 }
 
 bool VictimSearch::fits(bool modest) {
-  const bool withinQuota = modest || claim_.ask->neverBorrows;
+  const bool withinQuota = modest || claim_.workload->neverBorrows;
   for (const Charge& each : claim_.demand) {
     if (each.account->free() < 0 || (withinQuota && each.account->over())) return false;
   }
-  return !claim_.fit || cluster_.seating.hasRoom(*claim_.fit);
+  return !claim_.fit || cluster_.placer.hasRoom(*claim_.fit);
 }
 
 bool VictimSearch::take(Running& job, Cause cause, bool modest) {
@@ -118,14 +118,14 @@ Victims VictimSearch::trim(bool modest) {
     cluster_.giveBack(*victim->job, claim_.fit.has_value());
     if (!fits(modest)) cluster_.takeAway(*victim->job, claim_.fit.has_value());
   }
-  std::erase_if(taken_, [](const Taken& victim) { return !victim.job->absent; });
+  std::erase_if(taken_, [](const Target& victim) { return !victim.job->absent; });
   Victims victims = taken_;
   abandon();
   return victims;
 }
 
 void VictimSearch::abandon() {
-  for (const Taken& victim : taken_) cluster_.giveBack(*victim.job, claim_.fit.has_value());
+  for (const Target& victim : taken_) cluster_.giveBack(*victim.job, claim_.fit.has_value());
   taken_.clear();
   ++cluster_.searches;
 }

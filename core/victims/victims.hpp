@@ -7,15 +7,15 @@
 
 namespace cohort::core {
 
-struct Taken {
+struct Target {
   Running* job = nullptr;
   Cause cause = Cause::InClusterQueue;
 };
 
-using Victims = std::vector<Taken>;
+using Victims = std::vector<Target>;
 
 struct Claim {
-  const Ask* ask = nullptr;
+  const Workload* workload = nullptr;
   Demand demand;
   std::vector<PairId> shortPairs;
   std::optional<Fit> fit;  // Set if the job needs room as well as quota.
@@ -29,7 +29,7 @@ struct Claim {
 };
 
 // Whether a queue's preemption rule lets a job displace one of that priority and age.
-bool allows(Preempts rule, const Ask& ask, std::int64_t priority, Time submitTime);
+bool allows(Preempts rule, const Workload& workload, std::int64_t priority, Time submitTime);
 
 // Whether the job's own queue lets it displace the running one, and that holds something that is short.
 // Exposure and shares are for the searches to judge.

@@ -10,9 +10,9 @@ constexpr Waiting::Rank kBeforeAll{INT64_MIN, 0, 0, 0};
 constexpr Waiting::Rank kAfterAll{INT64_MAX, INT64_MAX, 0, 0};
 
 // The parts of a heterogeneous job each stand alone.
-auto lineOf(const Ask& ask) {
-  return std::tuple(ask.kind.get(), ask.tasks, ask.priority, ask.timeLimit, ask.preemptions, ask.neverBorrows,
-                    ask.leader == 0 ? 0 : ask.id);
+auto lineOf(const Workload& workload) {
+  return std::tuple(workload.kind.get(), workload.tasks, workload.priority, workload.timeLimit,
+                    workload.preemptions, workload.neverBorrows, workload.leader == 0 ? 0 : workload.id);
 }
 
 bool isNoLarger(const Piece& a, const Piece& b) {
@@ -31,7 +31,7 @@ bool isSpreadAlike(const Kind& a, const Kind& b) {
 }  // namespace
 
 bool Backlog::ByLine::operator()(const Waiting* a, const Waiting* b) const {
-  const auto order = lineOf(a->ask) <=> lineOf(b->ask);
+  const auto order = lineOf(a->workload) <=> lineOf(b->workload);
   return order != 0 ? order < 0 : a->rank() < b->rank();
 }
 
@@ -48,15 +48,16 @@ void Backlog::insert(Waiting& job) {
     noteRelease();
   }
   const auto place = lines_.insert(&job).first;
-  if (place != lines_.begin() && lineOf((*std::prev(place))->ask) == lineOf(job.ask)) return;
+  if (place != lines_.begin() && lineOf((*std::prev(place))->workload) == lineOf(job.workload)) return;
   const auto next = std::next(place);
-  if (next != lines_.end() && lineOf((*next)->ask) == lineOf(job.ask)) heads_.erase(*next);
+  if (next != lines_.end() && lineOf((*next)->workload) == lineOf(job.workload)) heads_.erase(*next);
   addHead(job);
 }
 
 void Backlog::erase(Waiting& job) {
   const auto next = lines_.erase(lines_.find(&job));
-  if (heads_.erase(&job) == 0 || next == lines_.end() || lineOf((*next)->ask) != lineOf(job.ask)) return;
+  if (heads_.erase(&job) == 0 || next == lines_.end() || lineOf((*next)->workload) != lineOf(job.workload))
+    return;
   (*next)->impossible = job.impossible;
   addHead(**next);
 }
@@ -66,52 +67,53 @@ std::vector<JobId> Backlog::inOrder() const {
   std::ranges::sort(jobs, ByRank());
   std::vector<JobId> ids;
   ids.reserve(jobs.size());
-  for (const Waiting* job : jobs) ids.push_back(job->ask.id);
+  for (const Waiting* job : jobs) ids.push_back(job->workload.id);
   return ids;
 }
 
 Waiting* Backlog::first(bool skipImpossible) const {
   for (Waiting* job : heads_) {
-    if (skipImpossible && !job->impossible) job->impossible = isImpossible(*cluster_, job->ask);
+    if (skipImpossible && !job->impossible) job->impossible = isImpossible(*cluster_, job->workload);
     if (!skipImpossible || !*job->impossible) return job;
   }
   return nullptr;
 }
 
 // Whether `b` cannot start without victims if `a` cannot.
-bool Backlog::asksNoMore(const Ask& a, const Ask& b) const {
+bool Backlog::asksNoMore(const Workload& a, const Workload& b) const {
   if (a.leader != 0 || b.leader != 0) return a.id == b.id;
   if (a.tasks > b.tasks || a.timeLimit > b.timeLimit || a.neverBorrows > b.neverBorrows) return false;
   if (a.kind == b.kind && a.tasks == b.tasks) return true;
   const Kind& x = *a.kind;
   const Kind& y = *b.kind;
-  if (!x.plain || y.ways.empty() || !isNoLarger(x.piece, y.piece)) return false;
-  const bool sameFilter = y.ways.size() == 1 && x.ways[0].filter == y.ways[0].filter;
+  if (!x.plain || y.alternatives.empty() || !isNoLarger(x.piece, y.piece)) return false;
+  const bool sameFilter = y.alternatives.size() == 1 && x.alternatives[0].filter == y.alternatives[0].filter;
   if (!sameFilter && !(x.unfiltered && x.allowedNodes == y.allowedNodes)) return false;
   // Among blocks, a larger job may spread further than a smaller one.
-  const Tree& tree = cluster_->site.tree();
+  const Tree& tree = cluster_->nodeTable.tree();
   return (a.tasks == 1 && x.minNodes <= 1) || (isSpreadAlike(x, y) && tree.widestLevel(1) == tree.islands());
 }
 
-bool Backlog::isHopeless(const Ask& ask) const {
-  const bool ageCounts = ask.queue->policy->withinClusterQueue == Preempts::LowerOrNewerEqualPriority;
-  return std::ranges::any_of(hopeless_, [&](const Ask& failed) {
+bool Backlog::isHopeless(const Workload& workload) const {
+  const bool ageCounts = workload.queue->policy->withinClusterQueue == Preempts::LowerOrNewerEqualPriority;
+  return std::ranges::any_of(hopeless_, [&](const Workload& failed) {
     const bool noWeaker =
-        failed.priority > ask.priority ||
-        (failed.priority == ask.priority && (!ageCounts || failed.submitTime <= ask.submitTime));
-    return noWeaker && failed.preemptions <= ask.preemptions && asksNoMore(failed, ask);
+        failed.priority > workload.priority ||
+        (failed.priority == workload.priority && (!ageCounts || failed.submitTime <= workload.submitTime));
+    return noWeaker && failed.preemptions <= workload.preemptions && asksNoMore(failed, workload);
   });
 }
 
-bool Backlog::isRefuted(const Ask& ask) const {
-  return std::ranges::any_of(
-      failures_, [&](const Failure& failure) { return !failure.doubtful && asksNoMore(failure.ask, ask); });
+bool Backlog::isRefuted(const Workload& workload) const {
+  return std::ranges::any_of(failures_, [&](const Failure& failure) {
+    return !failure.doubtful && asksNoMore(failure.workload, workload);
+  });
 }
 
-void Backlog::addFailure(const Ask& ask) {
-  std::erase_if(failures_, [&](const Failure& failure) { return asksNoMore(ask, failure.ask); });
+void Backlog::addFailure(const Workload& workload) {
+  std::erase_if(failures_, [&](const Failure& failure) { return asksNoMore(workload, failure.workload); });
   if (failures_.size() < kMostFailures) {
-    failures_.push_back({ask});
+    failures_.push_back({workload});
   } else {
     failuresOverflowed_ = true;
   }
@@ -137,12 +139,12 @@ void Backlog::forgetSearches() {
 bool Backlog::confirmFailures(const Try& tryJob) {
   for (std::size_t i = 0; i < failures_.size(); ++i) {
     if (!failures_[i].doubtful) continue;
-    if (tryJob(failures_[i].ask, false) == Verdict::Starts) return false;
-    const Ask ask = failures_[i].ask;
+    if (tryJob(failures_[i].workload, false) == Verdict::Starts) return false;
+    const Workload workload = failures_[i].workload;
     failures_[i].doubtful = false;
     // Larger jobs that failed while this one was in doubt.
     const auto isLarger = [&](const Failure& other) {
-      return other.ask.id != ask.id && asksNoMore(ask, other.ask);
+      return other.workload.id != workload.id && asksNoMore(workload, other.workload);
     };
     if (std::erase_if(failures_, isLarger) > 0) i = SIZE_MAX;
   }
@@ -158,12 +160,12 @@ bool Backlog::isDueForSearch(const Waiting& job) {
 
 bool Backlog::tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims) {
   const std::int64_t effort = cluster_->effort;
-  const Verdict verdict = tryJob(job.ask, withVictims);
+  const Verdict verdict = tryJob(job.workload, withVictims);
   if (withVictims && job.searchedIn >= 0) allowance_->spend(cluster_->effort - effort);
   if (verdict == Verdict::Starts) return true;
   job.searchedIn = epoch_;
   if (withVictims && hopeless_.size() < kMostFailures) {
-    Ask& failed = hopeless_.emplace_back(job.ask);
+    Workload& failed = hopeless_.emplace_back(job.workload);
     if (verdict != Verdict::WaitsForAHold) failed.timeLimit = 0;
   }
   return false;
@@ -174,11 +176,11 @@ bool Backlog::startsAnyway(Waiting& job, const Try& tryJob, bool mayPreempt) {
 }
 
 bool Backlog::starts(Waiting& job, const Try& tryJob, bool mayPreempt) {
-  const bool withVictims = mayPreempt && isDueForSearch(job) && !isHopeless(job.ask);
-  const bool refuted = isRefuted(job.ask);
+  const bool withVictims = mayPreempt && isDueForSearch(job) && !isHopeless(job.workload);
+  const bool refuted = isRefuted(job.workload);
   if ((withVictims || !refuted) && tryAndRecord(job, tryJob, withVictims)) return true;
   job.searchedIn = epoch_;
-  if (!refuted) addFailure(job.ask);
+  if (!refuted) addFailure(job.workload);
   return false;
 }
 

@@ -13,19 +13,19 @@
 namespace cohort::core {
 
 struct Waiting {
-  Ask ask;
+  Workload workload;
   std::int64_t multifactor = 0;
   std::int64_t searchedIn = -1;    // The backlog's epoch in which victims were last sought for it in vain.
   std::optional<bool> impossible;  // Known once somebody has asked.
 
   using Rank = std::tuple<std::int64_t, std::int64_t, Time, JobId>;  // Lower goes first.
-  Rank rank() const { return {-ask.priority, -multifactor, ask.submitTime, ask.id}; }
+  Rank rank() const { return {-workload.priority, -multifactor, workload.submitTime, workload.id}; }
 };
 
 class Backlog {
  public:
   enum class Verdict { Starts, Waits, WaitsForAHold };
-  using Try = std::function<Verdict(const Ask&, bool withVictims)>;
+  using Try = std::function<Verdict(const Workload&, bool withVictims)>;
 
   // Searches for victims that have failed before draw on the allowance, and are left out when it is spent.
   Backlog(Cluster& cluster, Allowance& allowance) : cluster_(&cluster), allowance_(&allowance) {}
@@ -59,16 +59,16 @@ class Backlog {
     bool operator()(const Waiting* a, const Waiting* b) const;
   };
   struct Failure {
-    Ask ask;
+    Workload workload;
     bool doubtful = false;  // It failed before the last release.
   };
 
   void addHead(Waiting& job);
-  bool asksNoMore(const Ask& a, const Ask& b) const;
+  bool asksNoMore(const Workload& a, const Workload& b) const;
   bool isDueForSearch(const Waiting& job);
-  bool isHopeless(const Ask& ask) const;
-  bool isRefuted(const Ask& ask) const;
-  void addFailure(const Ask& ask);
+  bool isHopeless(const Workload& workload) const;
+  bool isRefuted(const Workload& workload) const;
+  void addFailure(const Workload& workload);
   bool confirmFailures(const Try& tryJob);
   bool starts(Waiting& job, const Try& tryJob, bool mayPreempt);
   bool tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims);
@@ -79,7 +79,7 @@ class Backlog {
   std::set<Waiting*, ByRank> heads_;
   std::vector<Failure> failures_;  // Without victims. None asks for more than another.
   bool failuresOverflowed_ = false;
-  std::vector<Ask> hopeless_;  // Failed with victims, in this epoch.
+  std::vector<Workload> hopeless_;  // Failed with victims, in this epoch.
   bool skippedSearches_ = false;
   std::int64_t epoch_ = 0;
   // Heads before the first have failed since the last release. Those before the second have been searched

@@ -33,22 +33,24 @@ Wait never(Reason reason, const std::string& cause) { return {reason, "can never
 
 class Explainer {
  public:
-  Explainer(Cluster& cluster, Holds& holds, const Ask& ask, Time now)
+  Explainer(Cluster& cluster, Holds& holds, const Workload& workload, Time now)
       : cluster_(cluster),
-        ask_(ask),
+        workload_(workload),
         now_(now),
-        attempt_(attempt(cluster, holds, ask, now, Depth::WithoutVictims)) {}
+        attempt_(attempt(cluster, holds, workload, now, Depth::WithoutVictims)) {}
 
   Wait run() {
     if (attempt_.admission) return {Reason::Ready, "nothing in the policy holds it back"};
-    if (!ask_.kind->flaw.empty()) return never(ask_.kind->flawReason, ask_.kind->flaw);
-    if (const auto resource = findUncovered(cluster_, ask_)) {
-      return never(Reason::Quota, ask_.queue->policy->name + " has no quota of " + resourceName(*resource));
+    if (!workload_.kind->flaw.empty()) return never(workload_.kind->flawReason, workload_.kind->flaw);
+    if (const auto resource = findUncovered(cluster_, workload_)) {
+      return never(Reason::Quota,
+                   workload_.queue->policy->name + " has no quota of " + resourceName(*resource));
     }
     std::optional<Wait> best;
-    for (const Way& way : ask_.kind->ways) {
-      if (way.merelyPreferred) continue;
-      Wait wait = explainWay(Menu(cluster_, ask_, way, attempt_.floors), way);
+    for (const Alternative& alternative : workload_.kind->alternatives) {
+      if (alternative.merelyPreferred) continue;
+      Wait wait =
+          explainAlternative(FlavorOptions(cluster_, workload_, alternative, attempt_.floors), alternative);
       if (!best || hope(wait) > hope(*best)) best = std::move(wait);
     }
     return std::move(*best);
@@ -61,30 +63,31 @@ class Explainer {
     return to_string(amount) + (resourceName(resource) == kMemory ? " MiB" : "");
   }
 
-  Wait explainWay(const Menu& menu, const Way& way) {
+  Wait explainAlternative(const FlavorOptions& options, const Alternative& alternative) {
     std::vector<Obstacle> obstacles;
-    for (const Group* group : menu.groups()) {
+    for (const Group* group : options.groups()) {
       const auto begin = std::ssize(obstacles);
       for (const Option& option : group->options) {
-        if (auto obstacle = judge(menu, way, *group, option)) obstacles.push_back(std::move(*obstacle));
+        if (auto obstacle = judge(options, alternative, *group, option))
+          obstacles.push_back(std::move(*obstacle));
       }
       if (std::ssize(obstacles) - begin == std::ssize(group->options))
         return sumUp(std::move(obstacles), begin);
     }
     // Each group has a flavor with the quota, so it is their nodes that fail.
     const auto begin = std::ssize(obstacles);
-    for (const Menu::Selection& selection : menu.selections()) {
+    for (const FlavorOptions::Selection& selection : options.selections()) {
       const auto isAvailable = [&](const Charge& each) {
-        return each.amount <= availableFor(ask_, *each.account);
+        return each.amount <= availableFor(workload_, *each.account);
       };
-      if (!std::ranges::all_of(menu.demand(selection), isAvailable)) continue;
+      if (!std::ranges::all_of(options.demand(selection), isAvailable)) continue;
       std::string flavors;
       for (const Option* option : selection)
         flavors += (flavors.empty() ? "" : "+") + flavorName(option->flavor);
-      obstacles.push_back(judgeRoom(menu.fit(selection), flavors));
+      obstacles.push_back(judgeRoom(options.fit(selection), flavors));
     }
     if (std::ssize(obstacles) == begin) {
-      const bool forGood = menu.selections().empty();
+      const bool forGood = options.selections().empty();
       obstacles.push_back({"", forGood ? Reason::Flavor : Reason::Quota,
                            forGood ? "no node has a flavor of each resource group"
                                    : "the flavors that have quota left share no node",
@@ -100,36 +103,37 @@ class Explainer {
     return wait;
   }
 
-  std::optional<Obstacle> judge(const Menu& menu, const Way& way, const Group& group, const Option& option) {
+  std::optional<Obstacle> judge(const FlavorOptions& options, const Alternative& alternative,
+                                const Group& group, const Option& option) {
     const std::string& flavor = flavorName(option.flavor);
-    if (!way.filter->flavors.has(option.flavor)) {
+    if (!alternative.filter->flavors.has(option.flavor)) {
       return Obstacle{flavor, Reason::Flavor, "its constraint rules out " + flavor, true};
     }
-    const Fit fit = menu.fit(option);
-    if (!menu.suits(option)) return judgeRoom(fit, flavor);
+    const Fit fit = options.fit(option);
+    if (!options.suits(option)) return judgeRoom(fit, flavor);
     Demand demand;
-    menu.addDemand(group, option, demand);
+    options.addDemand(group, option, demand);
     std::optional<Obstacle> worst;
     for (const Charge& each : demand) {
       auto obstacle = judgeQuota(each);
       if (obstacle && (!worst || hope(*obstacle) < hope(*worst))) worst = std::move(obstacle);
     }
-    if (worst && !worst->permanent && !cluster_.seating.couldEverRun(fit)) return judgeRoom(fit, flavor);
+    if (worst && !worst->permanent && !cluster_.placer.couldEverRun(fit)) return judgeRoom(fit, flavor);
     return worst;
   }
 
   std::optional<Obstacle> judgeQuota(const Charge& each) const {
     const auto& [account, amount] = each;
-    const Amount available = availableFor(ask_, *account);
+    const Amount available = availableFor(workload_, *account);
     if (amount <= available) return std::nullopt;
     const ResourceId resource = account->resource;
-    const Amount ceiling = ceilingFor(ask_, *account);
+    const Amount ceiling = ceilingFor(workload_, *account);
     const bool forGood = amount > ceiling;
     std::string message = "needs " + amountText(resource, amount) + " " + resourceName(resource) + " of " +
                           flavorName(account->flavor) + ", ";
     message += forGood ? "and may have at most " + amountText(resource, ceiling)
                        : amountText(resource, available) + " available";
-    if (ask_.neverBorrows) message += " without borrowing";
+    if (workload_.neverBorrows) message += " without borrowing";
     return Obstacle{flavorName(account->flavor), Reason::Quota, message,  forGood,
                     resourceName(resource),      amount,        available};
   }
@@ -138,27 +142,30 @@ class Explainer {
     const std::string nodes = flavor.empty() ? "node" : flavor + " node";
     if (fit.gauge->pool->models.empty()) return {flavor, Reason::Flavor, "it may use no " + nodes, true};
     if (fit.gauge->mostPerNode == 0) {
-      const bool inCell = fit.way->cellLevel < 0;
-      const std::string where = inCell ? " in one " + cluster_.levels.name(fit.way->cellLevel) : "";
+      const bool inCell = fit.alternative->cellLevel < 0;
+      const std::string where = inCell ? " in one " + cluster_.levels.name(fit.alternative->cellLevel) : "";
       return {flavor, inCell ? Reason::Topology : Reason::Room, "no " + nodes + " has " + pieceText() + where,
               true};
     }
-    if (cluster_.seating.hasRoom(fit)) return held(flavor);
-    const Extent extent = cluster_.seating.extentOf(fit);
+    if (cluster_.placer.hasRoom(fit)) return held(flavor);
+    const Extent extent = cluster_.placer.extentOf(fit);
     const int level = boundingLevel(extent);
-    const bool inDomain = level <= cluster_.site.tree().top() && (level > 0 || ask_.kind->maxNodes != 1);
-    const Tree& tree = cluster_.site.tree();
+    const bool inDomain =
+        level <= cluster_.nodeTable.tree().top() && (level > 0 || workload_.kind->maxNodes != 1);
+    const Tree& tree = cluster_.nodeTable.tree();
     const bool inIsland = level == tree.islands() && tree.size(level) > 1 && fit.fewestNodes() > 1;
-    const bool forGood = !cluster_.seating.couldEverRun(fit);
+    const bool forGood = !cluster_.placer.couldEverRun(fit);
     std::string message = "needs " + (fit.tasks > 1 ? to_string(fit.tasks) + " x " : "") + pieceText();
-    message += " on " + (ask_.kind->minNodes > 1 ? counted(ask_.kind->minNodes, nodes) : nodes + "s");
-    if (inDomain || fit.way->cellLevel < 0) {
-      message += " in one " + cluster_.levels.name(fit.way->cellLevel < 0 ? fit.way->cellLevel : level);
+    message +=
+        " on " + (workload_.kind->minNodes > 1 ? counted(workload_.kind->minNodes, nodes) : nodes + "s");
+    if (inDomain || fit.alternative->cellLevel < 0) {
+      message += " in one " +
+                 cluster_.levels.name(fit.alternative->cellLevel < 0 ? fit.alternative->cellLevel : level);
     }
     if (inIsland) message += " in one switch tree";
     if (extent.segmented) message += " in segments of " + to_string(fit.kind->segment.size);
     message += forGood ? ", more than there is" : ", " + roomText(fit, level);
-    const bool shaped = inDomain || inIsland || extent.segmented || fit.way->cellLevel < 0;
+    const bool shaped = inDomain || inIsland || extent.segmented || fit.alternative->cellLevel < 0;
     return {flavor, shaped ? Reason::Topology : Reason::Room, message, forGood};
   }
 
@@ -172,7 +179,7 @@ class Explainer {
 
   // "(8 gres/gpu, 32 cpu)"
   std::string pieceText() const {
-    const Piece& piece = ask_.kind->piece;
+    const Piece& piece = workload_.kind->piece;
     std::string text = piece.exclusive ? "a whole node" : "";
     for (const Need& need : piece.needs) {
       text += (text.empty() ? "" : ", ") + amountText(need.resource, need.perTask + need.perNode) + " " +
@@ -187,35 +194,35 @@ class Explainer {
       return {flavor, Reason::Quota, "the free nodes would give it more than its quota"};
     const Hold& hold = *attempt_.brokenHold;
     const Time minutes = (std::max<Time>(hold.from - now_, 0) + 59) / 60;
-    return {
-        flavor, Reason::Held,
-        "what it needs is held for job " + to_string(hold.ask.id) + ", due in " + counted(minutes, "minute")};
+    return {flavor, Reason::Held,
+            "what it needs is held for job " + to_string(hold.workload.id) + ", due in " +
+                counted(minutes, "minute")};
   }
 
   Cluster& cluster_;
-  const Ask& ask_;
+  const Workload& workload_;
   Time now_;
   Attempt attempt_;
 };
 
-Wait explainPart(Cluster& cluster, Pending& pending, Holds& holds, const Ask& ask, Time now) {
-  const ClusterQueue& policy = *ask.queue->policy;
+Wait explainPart(Cluster& cluster, Pending& pending, Holds& holds, const Workload& workload, Time now) {
+  const ClusterQueue& policy = *workload.queue->policy;
   if (policy.stopPolicy != StopPolicy::None) {
     return {Reason::Stopped, policy.name + " has stopPolicy " +
                                  (policy.stopPolicy == StopPolicy::Hold ? "Hold" : "HoldAndDrain")};
   }
-  Wait wait = Explainer(cluster, holds, ask, now).run();
-  const Waiting* first = policy.strictFifo && !wait.permanent ? pending.first(*ask.queue) : nullptr;
-  if (first == nullptr || first->ask.id == ask.id) return wait;
-  return {Reason::Order, "behind job " + to_string(first->ask.id) + " in a StrictFIFO queue", false,
+  Wait wait = Explainer(cluster, holds, workload, now).run();
+  const Waiting* first = policy.strictFifo && !wait.permanent ? pending.first(*workload.queue) : nullptr;
+  if (first == nullptr || first->workload.id == workload.id) return wait;
+  return {Reason::Order, "behind job " + to_string(first->workload.id) + " in a StrictFIFO queue", false,
           std::move(wait.flavors)};
 }
 
-Wait explainWhole(Cluster& cluster, Pending& pending, Holds& holds, const Ask& ask, Time now) {
-  Wait wait = explainPart(cluster, pending, holds, ask, now);
-  if (wait.reason != Reason::Ready || ask.leader == 0) return wait;
-  const std::vector<Ask> parts = pending.partsOf(ask.leader);
-  for (const Ask& part : parts) {
+Wait explainWhole(Cluster& cluster, Pending& pending, Holds& holds, const Workload& workload, Time now) {
+  Wait wait = explainPart(cluster, pending, holds, workload, now);
+  if (wait.reason != Reason::Ready || workload.leader == 0) return wait;
+  const std::vector<Workload> parts = pending.partsOf(workload.leader);
+  for (const Workload& part : parts) {
     Wait other = explainPart(cluster, pending, holds, part, now);
     if (other.reason == Reason::Ready) continue;
     other.message += " (for its part " + to_string(part.id) + ")";
@@ -231,8 +238,8 @@ Wait explain(Cluster& cluster, Pending& pending, Holds& holds, JobId job, Time n
   const std::vector<Waiting>* places = pending.find(job);
   if (places == nullptr) return {Reason::Ready, "it is not pending"};
   std::optional<Wait> best;
-  for (const Waiting& place : *places) {
-    Wait wait = explainWhole(cluster, pending, holds, place.ask, now);
+  for (const Waiting& waiting : *places) {
+    Wait wait = explainWhole(cluster, pending, holds, waiting.workload, now);
     if (!best || hope(wait) > hope(*best)) best = std::move(wait);
   }
   return best ? std::move(*best) : Wait{Reason::NoQueue, "its partition has no ClusterQueue"};

@@ -8,7 +8,7 @@ namespace {
 class Future {
  public:
   Future(Cluster& cluster, const Holds& holds, Time now)
-      : cluster_(cluster), rehearsal_(cluster.gauges), next_(cluster.byEndTime().begin()), times_{now} {
+      : cluster_(cluster), dryRun_(cluster.gauges), next_(cluster.byEndTime().begin()), times_{now} {
     for (const Queue& queue : cluster.queues) {
       const Hold* hold = holds.of(queue);
       if (hold != nullptr && hold->until < kNever && hold->until > now) holdEnds_.push_back(hold->until);
@@ -54,7 +54,7 @@ class Future {
   }
 
   Cluster& cluster_;
-  Gauges::Rehearsal rehearsal_;
+  Gauges::DryRun dryRun_;
   std::set<Running*, EndsFirst>::const_iterator next_;
   std::vector<Time> holdEnds_;  // Those without a step yet, the earliest last.
   std::vector<Time> times_;
@@ -84,25 +84,25 @@ std::optional<std::size_t> firstThat(Works works, std::size_t guess, Clamp clamp
   return high;
 }
 
-class Seer {
+class Forecaster {
  public:
-  Seer(Cluster& cluster, Holds& holds, const Ask& ask, Time now)
-      : cluster_(cluster), holds_(holds), ask_(ask), future_(cluster, holds, now) {}
+  Forecaster(Cluster& cluster, Holds& holds, const Workload& workload, Time now)
+      : cluster_(cluster), holds_(holds), workload_(workload), future_(cluster, holds, now) {}
 
   Hold run(Time hint) {
     const auto step = firstThat([&](std::size_t each) { return startsAt(future_.moveTo(each)); },
                                 future_.stepAt(hint), [&](std::size_t each) { return future_.clamp(each); });
-    if (!step) return {ask_};
+    if (!step) return {workload_};
     const Time from = future_.moveTo(*step);
     preferFreedNodes(from);
-    seat(cluster_, *admission_);
+    place(cluster_, *admission_);
     return spareAround(from);
   }
 
  private:
   // Keeps the last admission that was found.
   bool startsAt(Time time, Depth depth = Depth::WithVictims) {
-    Attempt result = attempt(cluster_, holds_, ask_, time, depth);
+    Attempt result = attempt(cluster_, holds_, workload_, time, depth);
     if (!result.admission) return false;
     admission_ = std::move(result.admission);
     return true;
@@ -115,21 +115,21 @@ class Seer {
     std::vector<DomainId> roomy;
     Mask unlisted = fit.gauge->pool->leaves;
     const auto list = [&](DomainId leaf) {
-      if (unlisted.has(leaf) && cluster_.site.hasRoom(fit.gauge->piece, leaf)) roomy.push_back(leaf);
+      if (unlisted.has(leaf) && cluster_.nodeTable.hasRoom(fit.gauge->piece, leaf)) roomy.push_back(leaf);
       unlisted.remove(leaf);
       return true;
     };
     for (auto job = future_.ended().rbegin(); job != future_.ended().rend(); ++job) {
-      for (const Lot& lot : (*job)->footprint) list(lot.leaf);
+      for (const Allocation& allocation : (*job)->footprint) list(allocation.leaf);
     }
     fit.gauge->pool->leaves.visit(list);
-    const std::vector<Amount> nothing(cluster_.site.resources().size());
+    const std::vector<Amount> nothing(cluster_.nodeTable.resources().size());
     const auto startsWithOnly = [&](std::size_t count) {
       const Caps caps(cluster_);
-      for (std::size_t i = count; i < roomy.size(); ++i) cluster_.site.cap(roomy[i], nothing);
+      for (std::size_t i = count; i < roomy.size(); ++i) cluster_.nodeTable.cap(roomy[i], nothing);
       cluster_.effort += std::ssize(roomy);
       if (!startsAt(time, Depth::WithoutVictims)) return false;
-      seat(cluster_, *admission_);
+      place(cluster_, *admission_);
       return true;
     };
     const auto clamp = [&](std::size_t count) { return std::min(count, roomy.size()); };
@@ -137,12 +137,15 @@ class Seer {
   }
 
   Hold spareAround(Time from) {
-    Hold hold{
-        .ask = ask_, .from = from, .until = endOf(from, ask_.timeLimit), .spareRoom = admission_->footprint};
+    Hold hold{.workload = workload_,
+              .from = from,
+              .until = endOf(from, workload_.timeLimit),
+              .spareRoom = admission_->footprint};
     const Without victims(cluster_, admission_->victims, true);
     const WithDemand withJob(admission_->demand);
-    for (Lot& lot : hold.spareRoom) {
-      std::ranges::transform(cluster_.site.free(lot.leaf), lot.amounts, lot.amounts.begin(),
+    for (Allocation& allocation : hold.spareRoom) {
+      std::ranges::transform(cluster_.nodeTable.free(allocation.leaf), allocation.amounts,
+                             allocation.amounts.begin(),
                              [](Amount free, Amount taken) { return std::max<Amount>(0, free - taken); });
     }
     for (const Charge& each : admission_->demand) {
@@ -157,15 +160,15 @@ class Seer {
 
   Cluster& cluster_;
   Holds& holds_;
-  const Ask& ask_;
+  const Workload& workload_;
   Future future_;
   std::optional<Admission> admission_;
 };
 
 }  // namespace
 
-Hold foresee(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Time hint) {
-  return Seer(cluster, holds, ask, now).run(hint);
+Hold foresee(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Time hint) {
+  return Forecaster(cluster, holds, workload, now).run(hint);
 }
 
 }  // namespace cohort::core

@@ -7,6 +7,6 @@ namespace cohort::core {
 
 // When and where the job could start, and what it would leave spare. Its `from` is kNever if the limits
 // promise no start. `hint` is a likely answer, which speeds the search up.
-Hold foresee(Cluster& cluster, Holds& holds, const Ask& ask, Time now, Time hint = 0);
+Hold foresee(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Time hint = 0);
 
 }  // namespace cohort::core

@@ -4,7 +4,7 @@
 
 namespace cohort::core {
 
-void HoldKeeper::claim(const Ask& first) {
+void HoldKeeper::claim(const Workload& first) {
   if (first.leader != 0 || holds_.of(*first.queue) != nullptr) return;
   claims_.insert_or_assign(first.queue, first).first->second.neverBorrows = true;
 }
@@ -12,14 +12,14 @@ void HoldKeeper::claim(const Ask& first) {
 bool HoldKeeper::isFor(const Queue& queue, JobId job) const {
   const auto claim = claims_.find(&queue);
   const Hold* hold = holds_.of(queue);
-  return (claim != claims_.end() && claim->second.id == job) || (hold != nullptr && hold->ask.id == job);
+  return (claim != claims_.end() && claim->second.id == job) || (hold != nullptr && hold->workload.id == job);
 }
 
 bool HoldKeeper::releaseUnless(const Queue& queue, std::optional<JobId> job) {
   const auto claim = claims_.find(&queue);
   if (claim != claims_.end() && claim->second.id != job) claims_.erase(claim);
   const Hold* hold = holds_.of(queue);
-  if (hold == nullptr || hold->ask.id == job) return false;
+  if (hold == nullptr || hold->workload.id == job) return false;
   const bool held = hold->from < kNever;
   holders_.erase(hold->ticket);
   unmade_.erase(hold->ticket);
@@ -40,18 +40,19 @@ void HoldKeeper::advanceTo(Time now) {
 
 // A job that could never stay within the nominal quota gets a ticket too, so that it does not claim again.
 void HoldKeeper::issueTickets() {
-  std::vector<Ask> asks;
-  for (auto& [queue, ask] : claims_) asks.push_back(std::move(ask));
+  std::vector<Workload> workloads;
+  for (auto& [queue, workload] : claims_) workloads.push_back(std::move(workload));
   claims_.clear();
-  std::ranges::sort(asks, {},
-                    [](const Ask& ask) { return std::tuple(ask.submitTime, ask.id, ask.queue->index); });
-  for (Ask& ask : asks) {
+  std::ranges::sort(workloads, {}, [](const Workload& workload) {
+    return std::tuple(workload.submitTime, workload.id, workload.queue->index);
+  });
+  for (Workload& workload : workloads) {
     ++lastTicket_;
-    if (!isImpossible(cluster_, ask)) {
-      holders_[lastTicket_] = ask.queue;
+    if (!isImpossible(cluster_, workload)) {
+      holders_[lastTicket_] = workload.queue;
       unmade_.insert(lastTicket_);
     }
-    holds_.put({std::move(ask), lastTicket_});
+    holds_.put({std::move(workload), lastTicket_});
   }
 }
 
@@ -75,13 +76,13 @@ void HoldKeeper::revise(const Queue& queue, Outcome& outcome) {
   const std::int64_t effort = cluster_.effort;
   const Hold& old = *holds_.of(queue);
   Hold hold = cluster_.byEndTime().empty()
-                  ? Hold{old.ask}
-                  : foresee(cluster_, holds_, old.ask, now_, old.from < kNever ? old.from : 0);
+                  ? Hold{old.workload}
+                  : foresee(cluster_, holds_, old.workload, now_, old.from < kNever ? old.from : 0);
   allowance_.spend(cluster_.effort - effort);
   if (hold.from == old.from && hold.spareRoom == old.spareRoom && hold.spareQuota == old.spareQuota) return;
   outcome.tightened = true;
   outcome.loosened = outcome.loosened || old.from < kNever;
-  if (hold.from <= now_) outcome.due.push_back(hold.ask.queue);
+  if (hold.from <= now_) outcome.due.push_back(hold.workload.queue);
   hold.ticket = old.ticket;
   holds_.put(std::move(hold));
 }

@@ -11,7 +11,7 @@ class HoldKeeper {
   HoldKeeper(Cluster& cluster, Holds& holds) : cluster_(cluster), holds_(holds) {}
 
   // The queue's first job cannot start.
-  void claim(const Ask& first);
+  void claim(const Workload& first);
   bool isFor(const Queue& queue, JobId job) const;
   // Ends the queue's hold, unless it is that job's. Returns whether anything was held.
   bool releaseUnless(const Queue& queue, std::optional<JobId> job);
@@ -36,7 +36,7 @@ class HoldKeeper {
   Holds& holds_;
   Allowance allowance_;
   Time now_ = 0;
-  std::map<const Queue*, Ask> claims_;            // Without a ticket yet.
+  std::map<const Queue*, Workload> claims_;       // Without a ticket yet.
   std::map<std::int64_t, const Queue*> holders_;  // By ticket.
   std::set<std::int64_t> unmade_;
   std::int64_t lastTicket_ = 0;

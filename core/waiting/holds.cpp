@@ -2,8 +2,8 @@
 
 namespace cohort::core {
 
-Holds::Newcomer::Newcomer(const Ask& asked, const Demand& demand, Time time)
-    : ask(asked), lender(asked.queue->tenant), now(time) {
+Holds::Newcomer::Newcomer(const Workload& asked, const Demand& demand, Time time)
+    : workload(asked), lender(asked.queue->tenant), now(time) {
   for (const auto& [account, amount] : demand) {
     const Tenant* source = account->source(amount).tenant;
     if (source->height > lender->height) lender = source;
@@ -11,15 +11,15 @@ Holds::Newcomer::Newcomer(const Ask& asked, const Demand& demand, Time time)
 }
 
 Holds::Holds(Cluster& cluster)
-    : cluster_(cluster), byQueue_(cluster.queues.size()), byLeaf_(cluster.site.size()) {}
+    : cluster_(cluster), byQueue_(cluster.queues.size()), byLeaf_(cluster.nodeTable.size()) {}
 
 void Holds::put(Hold hold) {
-  const Queue& queue = *hold.ask.queue;
+  const Queue& queue = *hold.workload.queue;
   erase(queue);
   Hold& kept = *(byQueue_[queue.index] = std::make_unique<Hold>(std::move(hold)));
   if (kept.from == kNever) return;
   begins_.insert(kept.from);
-  for (Lot& spare : kept.spareRoom) byLeaf_[spare.leaf].push_back({&kept, &spare});
+  for (Allocation& spare : kept.spareRoom) byLeaf_[spare.leaf].push_back({&kept, &spare});
   if (queue.policy->reclaimWithinCohort != Preempts::Any) againstBorrowers_.push_back(&kept);
 }
 
@@ -27,24 +27,25 @@ void Holds::erase(const Queue& queue) {
   const std::unique_ptr<Hold> hold = std::move(byQueue_[queue.index]);
   if (!hold || hold->from == kNever) return;
   begins_.erase(begins_.find(hold->from));
-  for (const Lot& spare : hold->spareRoom) {
-    std::erase_if(byLeaf_[spare.leaf], [&](const Spot& spot) { return spot.hold == hold.get(); });
+  for (const Allocation& spare : hold->spareRoom) {
+    std::erase_if(byLeaf_[spare.leaf], [&](const HeldNode& held) { return held.hold == hold.get(); });
   }
   std::erase(againstBorrowers_, hold.get());
 }
 
 bool Holds::binds(const Hold& hold, const Newcomer& newcomer) const {
-  const auto& [ask, lender, now] = newcomer;
-  if (hold.ask.id == ask.id || endOf(now, ask.timeLimit) <= hold.from || now >= hold.until) return false;
-  const Hold* own = of(*ask.queue);
-  if (own != nullptr && own->ask.id == ask.id && own->ticket < hold.ticket && !newcomer.borrows())
+  const auto& [workload, lender, now] = newcomer;
+  if (hold.workload.id == workload.id || endOf(now, workload.timeLimit) <= hold.from || now >= hold.until)
     return false;
-  const Queue& holder = *hold.ask.queue;
-  if (ask.queue == &holder)
-    return !allows(holder.policy->withinClusterQueue, hold.ask, ask.priority, ask.submitTime);
+  const Hold* own = of(*workload.queue);
+  if (own != nullptr && own->workload.id == workload.id && own->ticket < hold.ticket && !newcomer.borrows())
+    return false;
+  const Queue& holder = *hold.workload.queue;
+  if (workload.queue == &holder)
+    return !allows(holder.policy->withinClusterQueue, hold.workload, workload.priority, workload.submitTime);
   // The newcomer is exposed to the holder if it borrows from a cohort that they share.
   return !lender->contains(*holder.tenant) ||
-         !allows(holder.policy->reclaimWithinCohort, hold.ask, ask.priority, ask.submitTime);
+         !allows(holder.policy->reclaimWithinCohort, hold.workload, workload.priority, workload.submitTime);
 }
 
 // Visits the spare amounts that the demand draws on. Within its own quota, a queue draws on no other's.
@@ -65,7 +66,7 @@ void Holds::visitQuota(const Newcomer& newcomer, const Demand& demand, Visit vis
       }
     }
   };
-  Hold* own = byQueue_[newcomer.ask.queue->index].get();
+  Hold* own = byQueue_[newcomer.workload.queue->index].get();
   if (own != nullptr) visitHold(*own);
   if (!newcomer.borrows()) return;
   for (Hold* hold : againstBorrowers_) {
@@ -75,25 +76,25 @@ void Holds::visitQuota(const Newcomer& newcomer, const Demand& demand, Visit vis
 
 template <typename Visit>
 void Holds::visitRoom(const Newcomer& newcomer, const Footprint& footprint, Visit visit) {
-  for (const Lot& lot : footprint) {
-    for (const Spot& spot : byLeaf_[lot.leaf]) {
-      if (binds(*spot.hold, newcomer)) visit(*spot.hold, spot.spare->amounts, lot.amounts);
+  for (const Allocation& allocation : footprint) {
+    for (const HeldNode& held : byLeaf_[allocation.leaf]) {
+      if (binds(*held.hold, newcomer)) visit(*held.hold, held.spare->amounts, allocation.amounts);
     }
   }
 }
 
 void Holds::capNodes(const Hold& hold) {
-  for (const Lot& spare : hold.spareRoom) cluster_.site.cap(spare.leaf, spare.amounts);
+  for (const Allocation& spare : hold.spareRoom) cluster_.nodeTable.cap(spare.leaf, spare.amounts);
   cluster_.effort += std::ssize(hold.spareRoom);
 }
 
-const Hold* Holds::enforce(const Ask& ask, const Demand& demand, const Footprint& footprint, Terms& terms,
-                           bool thorough) {
-  const Newcomer newcomer(ask, demand, terms.now);
+const Hold* Holds::enforce(const Workload& workload, const Demand& demand, const Footprint& footprint,
+                           Conditions& conditions, bool thorough) {
+  const Newcomer newcomer(workload, demand, conditions.now);
   const Hold* broken = nullptr;
   visitQuota(newcomer, demand, [&](const Hold& hold, const Account& account, Amount spare, Amount amount) {
     if (amount <= spare) return;
-    terms.barred.push_back(&account);
+    conditions.barred.push_back(&account);
     broken = &hold;
   });
   if (broken != nullptr) return broken;
@@ -108,9 +109,9 @@ const Hold* Holds::enforce(const Ask& ask, const Demand& demand, const Footprint
   return broken;
 }
 
-void Holds::deduct(const Ask& ask, const Demand& demand, const Footprint& footprint, Time now) {
-  if (!mayBind(ask, now)) return;
-  const Newcomer newcomer(ask, demand, now);
+void Holds::deduct(const Workload& workload, const Demand& demand, const Footprint& footprint, Time now) {
+  if (!mayBind(workload, now)) return;
+  const Newcomer newcomer(workload, demand, now);
   const auto lower = [](Amount spare, Amount amount) { return std::max<Amount>(0, spare - amount); };
   visitQuota(newcomer, demand,
              [&](const Hold& /*hold*/, const Account& /*account*/, Amount& spare, Amount amount) {
@@ -123,7 +124,7 @@ void Holds::deduct(const Ask& ask, const Demand& demand, const Footprint& footpr
 
 Time Holds::heldFrom(DomainId leaf) const {
   Time earliest = kNever;
-  for (const Spot& spot : byLeaf_[leaf]) earliest = std::min(earliest, spot.hold->from);
+  for (const HeldNode& held : byLeaf_[leaf]) earliest = std::min(earliest, held.hold->from);
   return earliest;
 }
 

@@ -7,7 +7,7 @@
 namespace cohort::core {
 
 struct Hold {
-  Ask ask;
+  Workload workload;
   std::int64_t ticket = 0;  // A holder passes the holds with later tickets.
   Time from = kNever;       // kNever while the running jobs' limits promise no start.
   Time until = kNever;
@@ -26,28 +26,30 @@ class Holds {
 
   Time earliest() const { return begins_.empty() ? kNever : *begins_.begin(); }
   // Whether any hold begins before the job would end.
-  bool mayBind(const Ask& ask, Time now) const { return endOf(now, ask.timeLimit) > earliest(); }
+  bool mayBind(const Workload& workload, Time now) const {
+    return endOf(now, workload.timeLimit) > earliest();
+  }
   // A hold that the start would break, if any. All that it breaks are then taken out of the job's reach:
   // their accounts are barred, and their nodes capped. With `thorough`, so are the nodes of all that bind the
   // job.
-  const Hold* enforce(const Ask& ask, const Demand& demand, const Footprint& footprint, Terms& terms,
-                      bool thorough);
+  const Hold* enforce(const Workload& workload, const Demand& demand, const Footprint& footprint,
+                      Conditions& conditions, bool thorough);
   // Takes what a starting job uses out of the spare amounts.
-  void deduct(const Ask& ask, const Demand& demand, const Footprint& footprint, Time now);
+  void deduct(const Workload& workload, const Demand& demand, const Footprint& footprint, Time now);
   Time heldFrom(DomainId leaf) const;
 
  private:
   struct Newcomer {
-    const Ask& ask;
+    const Workload& workload;
     const Tenant* lender;  // The lowest tenant that has its whole demand. Its queue, unless it borrows.
     Time now;
 
-    Newcomer(const Ask& asked, const Demand& demand, Time time);
-    bool borrows() const { return lender != ask.queue->tenant; }
+    Newcomer(const Workload& asked, const Demand& demand, Time time);
+    bool borrows() const { return lender != workload.queue->tenant; }
   };
-  struct Spot {
+  struct HeldNode {
     Hold* hold;
-    Lot* spare;
+    Allocation* spare;
   };
 
   bool binds(const Hold& hold, const Newcomer& newcomer) const;
@@ -59,7 +61,7 @@ class Holds {
 
   Cluster& cluster_;
   std::vector<std::unique_ptr<Hold>> byQueue_;
-  std::vector<std::vector<Spot>> byLeaf_;
+  std::vector<std::vector<HeldNode>> byLeaf_;
   std::vector<Hold*> againstBorrowers_;  // Those whose holders cannot reclaim from every borrower.
   std::multiset<Time> begins_;
 };

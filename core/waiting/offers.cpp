@@ -20,7 +20,8 @@ int sumOfDistances(const Demand& demand) {
 }
 
 const Admission& admissionOf(const Decision& decision, JobId job) {
-  return decision.admissions[std::ranges::find(decision.asks, job, &Ask::id) - decision.asks.begin()];
+  return decision
+      .admissions[std::ranges::find(decision.workloads, job, &Workload::id) - decision.workloads.begin()];
 }
 
 bool hasVictims(const Decision& decision) {
@@ -46,9 +47,9 @@ void Offers::markStale(const Queue& queue) {
   isStale_[queue.index] = true;
 }
 
-void Offers::markSiblingsStale(const Ask& part) {
+void Offers::markSiblingsStale(const Workload& part) {
   if (part.leader == 0) return;
-  for (const Ask& sibling : pending_.partsOf(part.leader)) {
+  for (const Workload& sibling : pending_.partsOf(part.leader)) {
     pending_.backlog(*sibling.queue).noteRelease();
     pending_.backlog(*sibling.queue).forgetSearches();
     withdraw(*sibling.queue);
@@ -67,23 +68,24 @@ void Offers::bumpVersion() {
   ownersRound_.left = borrowersRound_.left = cluster_.queues.size();
 }
 
-void Offers::noteLeaving(const Ask& ask) {
-  patient_.erase(ask.id);
-  withdraw(*ask.queue);
-  markSiblingsStale(ask);
-  if (!keeper_.isFor(*ask.queue, ask.id) || !keeper_.releaseUnless(*ask.queue, std::nullopt)) return;
+void Offers::noteLeaving(const Workload& workload) {
+  patient_.erase(workload.id);
+  withdraw(*workload.queue);
+  markSiblingsStale(workload);
+  if (!keeper_.isFor(*workload.queue, workload.id) || !keeper_.releaseUnless(*workload.queue, std::nullopt))
+    return;
   release_ = std::max(release_, Release::ByPlan);
   bumpVersion();
 }
 
-void Offers::noteJoined(const Ask& ask) {
-  markStale(*ask.queue);
-  markSiblingsStale(ask);
+void Offers::noteJoined(const Workload& workload) {
+  markStale(*workload.queue);
+  markSiblingsStale(workload);
 }
 
 double Offers::scaled(const Account& account, Amount amount) const {
   return static_cast<double>(amount) /
-         static_cast<double>(std::max<Amount>(1, cluster_.site.capacity(account.resource)));
+         static_cast<double>(std::max<Amount>(1, cluster_.nodeTable.capacity(account.resource)));
 }
 
 void Offers::noteStarted(const Running& job) {
@@ -128,32 +130,33 @@ Time Offers::patientUntil(JobId job) const {
   return found != patient_.end() && found->second > now_ ? found->second : kNever;
 }
 
-Backlog::Verdict Offers::tryJob(const Ask& ask, Depth depth, Decision& decision) {
-  if (ask.leader != 0) {
-    decision.asks = pending_.partsOf(ask.leader);
+Backlog::Verdict Offers::tryJob(const Workload& workload, Depth depth, Decision& decision) {
+  if (workload.leader != 0) {
+    decision.workloads = pending_.partsOf(workload.leader);
     // A failure that outlived its job is dropped by letting it seem to start.
-    if (std::ranges::count(decision.asks, ask.id, &Ask::id) == 0) return Backlog::Verdict::Starts;
-    decision.admissions = attemptAll(cluster_, holds_, decision.asks, now_, depth);
+    if (std::ranges::count(decision.workloads, workload.id, &Workload::id) == 0)
+      return Backlog::Verdict::Starts;
+    decision.admissions = attemptAll(cluster_, holds_, decision.workloads, now_, depth);
     return decision.admissions.empty() ? Backlog::Verdict::WaitsForAHold : Backlog::Verdict::Starts;
   }
-  Attempt result = attempt(cluster_, holds_, ask, now_, depth);
+  Attempt result = attempt(cluster_, holds_, workload, now_, depth);
   if (result.patientUntil < kNever) {
-    patienceEnds_ = std::min(patienceEnds_, patient_[ask.id] = result.patientUntil);
+    patienceEnds_ = std::min(patienceEnds_, patient_[workload.id] = result.patientUntil);
   } else if (depth != Depth::WithoutVictims) {
-    patient_.erase(ask.id);
+    patient_.erase(workload.id);
   }
   if (!result.admission)
     return result.brokenHold != nullptr ? Backlog::Verdict::WaitsForAHold : Backlog::Verdict::Waits;
-  decision.asks.assign(1, ask);
+  decision.workloads.assign(1, workload);
   decision.admissions.clear();
   decision.admissions.push_back(std::move(*result.admission));
   return Backlog::Verdict::Starts;
 }
 
-void Offers::enter(const Queue& queue, const Ask& ask, Depth depth, Decision decision) {
-  const Admission& admission = admissionOf(decision, ask.id);
+void Offers::enter(const Queue& queue, const Workload& workload, Depth depth, Decision decision) {
+  const Admission& admission = admissionOf(decision, workload.id);
   Offer& offer =
-      offers_[queue.index].emplace(Offer{{&ask, admission.demand, admission.distance}, version_, depth});
+      offers_[queue.index].emplace(Offer{{&workload, admission.demand, admission.distance}, version_, depth});
   offer.distances = sumOfDistances(offer.bid.demand);
   offer.decision = std::move(decision);
   tournament_.enter(queue, &offer.bid);
@@ -166,11 +169,11 @@ void Offers::enter(const Queue& queue, const Ask& ask, Depth depth, Decision dec
 bool Offers::renew(const Queue& queue) {
   const Offer& offer = *offers_[queue.index];
   const Demand& demand = offer.bid.demand;
-  const Count room = cluster_.seating.leeway(admissionOf(offer.decision, offer.bid.ask->id).fit);
+  const Count room = cluster_.placer.slack(admissionOf(offer.decision, offer.bid.workload->id).fit);
   double quota = HUGE_VAL;
   for (const auto& [account, amount] : demand)
-    quota = std::min(quota, scaled(*account, account->leeway(amount)));
-  expiries_[queue.index] = {charged_ + quota - kRounding, cluster_.site.moment() + room};
+    quota = std::min(quota, scaled(*account, account->slack(amount)));
+  expiries_[queue.index] = {charged_ + quota - kRounding, cluster_.nodeTable.moment() + room};
   return room > 0 && fits(demand) && sumOfDistances(demand) == offer.distances;
 }
 
@@ -180,7 +183,7 @@ void Offers::refresh(Queue& queue) {
   isStale_[queue.index] = false;
   Backlog& backlog = pending_.backlog(queue);
   Waiting* first = queue.policy->stopPolicy == StopPolicy::None ? pending_.first(queue) : nullptr;
-  if (keeper_.releaseUnless(queue, first == nullptr ? std::nullopt : std::optional(first->ask.id))) {
+  if (keeper_.releaseUnless(queue, first == nullptr ? std::nullopt : std::optional(first->workload.id))) {
     release_ = Release::FromOutside;
     bumpVersion();
   }
@@ -188,17 +191,17 @@ void Offers::refresh(Queue& queue) {
 
   Decision decision;
   Depth depth = Depth::WithoutVictims;
-  const Backlog::Try tryIt = [&](const Ask& ask, bool withVictims) {
+  const Backlog::Try tryIt = [&](const Workload& workload, bool withVictims) {
     depth = withVictims ? Depth::WithVictims : Depth::WithoutVictims;
-    return tryJob(ask, depth, decision);
+    return tryJob(workload, depth, decision);
   };
   // What holds other jobs back may be held for this one, so their failures say nothing about it.
   const bool isSpecial = queue.policy->strictFifo || holds_.of(queue) != nullptr;
   const bool mayPreempt = queue.mayPreempt() || pending_.hasParts();
   Waiting* job = isSpecial && backlog.startsAnyway(*first, tryIt, mayPreempt) ? first : nullptr;
   if (job == nullptr && !queue.policy->strictFifo) job = backlog.findStartable(tryIt, mayPreempt);
-  if (job != first) keeper_.claim(first->ask);
-  if (job != nullptr) enter(queue, job->ask, depth, std::move(decision));
+  if (job != first) keeper_.claim(first->workload);
+  if (job != nullptr) enter(queue, job->workload, depth, std::move(decision));
 }
 
 void Offers::applyRelease() {
@@ -230,7 +233,7 @@ void Offers::searchAgain(Round& round, bool ofBorrowers, std::int64_t reserve) {
 // Brings all offers and holds up to date, as far as the allowances go.
 void Offers::settle() {
   if (std::exchange(mayHaveExpired_, false)) {
-    const Moment moment = cluster_.site.moment();
+    const Moment moment = cluster_.nodeTable.moment();
     for (std::size_t i = 0; i < expiries_.size(); ++i) {
       const bool mayFall = charged_ >= expiries_[i].charged || moment >= expiries_[i].moment;
       if (mayFall && !isStale_[i] && !renew(cluster_.queues[i])) markStale(cluster_.queues[i]);
@@ -266,14 +269,14 @@ bool Offers::confirm(const Queue& queue) {
       offer.depth == Depth::Start || !queue.mayPreempt() ||
       (offer.depth == Depth::WithVictims && !(hasVictims(offer.decision) && economizes(cluster_)));
   if (isCurrent && isThorough) return true;
-  const Ask& ask = *offer.bid.ask;
+  const Workload& workload = *offer.bid.workload;
   Decision decision;
-  if (tryJob(ask, Depth::Start, decision) != Backlog::Verdict::Starts) {
+  if (tryJob(workload, Depth::Start, decision) != Backlog::Verdict::Starts) {
     if (!isCurrent) withdraw(queue);
     return isCurrent;
   }
-  const bool isAlike = paysAlike(offer.bid, admissionOf(decision, ask.id));
-  enter(queue, ask, Depth::Start, std::move(decision));
+  const bool isAlike = paysAlike(offer.bid, admissionOf(decision, workload.id));
+  enter(queue, workload, Depth::Start, std::move(decision));
   return isAlike;
 }
 
@@ -284,7 +287,7 @@ std::optional<Decision> Offers::next() {
     if (winner == nullptr && release_ == Release::None) return std::nullopt;
     if (winner == nullptr) {
       applyRelease();
-    } else if (const Queue& queue = *winner->ask->queue; confirm(queue)) {
+    } else if (const Queue& queue = *winner->workload->queue; confirm(queue)) {
       return offers_[queue.index]->decision;
     }
   }

@@ -15,7 +15,7 @@ namespace cohort::core {
 
 // A job, or all the parts of a heterogeneous one, with an admission for each.
 struct Decision {
-  std::vector<Ask> asks;
+  std::vector<Workload> workloads;
   std::vector<Admission> admissions;
 };
 
@@ -24,8 +24,8 @@ class Offers {
   Offers(Cluster& cluster, Pending& pending, Holds& holds);
 
   // Before a job leaves its queue, and after one has joined it.
-  void noteLeaving(const Ask& ask);
-  void noteJoined(const Ask& ask);
+  void noteLeaving(const Workload& workload);
+  void noteJoined(const Workload& workload);
   // After a job has begun to hold resources, and before it ceases to.
   void noteStarted(const Running& job);
   void noteStopping(const Running& job);
@@ -63,11 +63,11 @@ class Offers {
     std::size_t left = 0;  // The turns that are due since the last change.
   };
 
-  Backlog::Verdict tryJob(const Ask& ask, Depth depth, Decision& decision);
+  Backlog::Verdict tryJob(const Workload& workload, Depth depth, Decision& decision);
   void markStale(const Queue& queue);
-  void markSiblingsStale(const Ask& part);
+  void markSiblingsStale(const Workload& part);
   void withdraw(const Queue& queue);
-  void enter(const Queue& queue, const Ask& ask, Depth depth, Decision decision);
+  void enter(const Queue& queue, const Workload& workload, Depth depth, Decision decision);
   void refresh(Queue& queue);
   bool renew(const Queue& queue);
   double scaled(const Account& account, Amount amount) const;

@@ -2,16 +2,16 @@
 
 namespace cohort::core {
 
-std::vector<Ask> asksOf(Cluster& cluster, const Job& job) {
-  std::vector<Ask> asks;
+std::vector<Workload> workloadsOf(Cluster& cluster, const Job& job) {
+  std::vector<Workload> workloads;
   const auto add = [&](const std::string& partition) {
     Queue* queue = cluster.queue(partition);
-    if (queue != nullptr && std::ranges::count(asks, queue, &Ask::queue) == 0)
-      asks.push_back(cluster.askOf(job, queue));
+    if (queue != nullptr && std::ranges::count(workloads, queue, &Workload::queue) == 0)
+      workloads.push_back(cluster.workloadOf(job, queue));
   };
   add(job.partition);
   if (job.leader == 0) std::ranges::for_each(job.otherPartitions, add);
-  return asks;
+  return workloads;
 }
 
 Pending::Pending(Cluster& cluster, bool skipImpossibleJobs)
@@ -21,16 +21,17 @@ Pending::Pending(Cluster& cluster, bool skipImpossibleJobs)
 
 std::span<Waiting> Pending::insert(const Job& job) {
   std::vector<Waiting>& places = jobs_[job.id];
-  for (Ask& ask : asksOf(cluster_, job)) places.push_back({std::move(ask), job.multifactor});
-  for (Waiting& place : places) backlog(*place.ask.queue).insert(place);
+  for (Workload& workload : workloadsOf(cluster_, job))
+    places.push_back({std::move(workload), job.multifactor});
+  for (Waiting& waiting : places) backlog(*waiting.workload.queue).insert(waiting);
   if (job.leader != 0 && !places.empty()) parts_.emplace(job.leader, job.id);
   return places;
 }
 
 void Pending::erase(JobId job) {
-  for (Waiting& place : jobs_.at(job)) {
-    backlog(*place.ask.queue).erase(place);
-    parts_.erase({place.ask.leader, job});
+  for (Waiting& waiting : jobs_.at(job)) {
+    backlog(*waiting.workload.queue).erase(waiting);
+    parts_.erase({waiting.workload.leader, job});
   }
   jobs_.erase(job);
 }
@@ -40,11 +41,11 @@ std::vector<Waiting>* Pending::find(JobId job) {
   return found == jobs_.end() ? nullptr : &found->second;
 }
 
-std::vector<Ask> Pending::partsOf(JobId leader) const {
-  std::vector<Ask> parts;
+std::vector<Workload> Pending::partsOf(JobId leader) const {
+  std::vector<Workload> parts;
   for (auto part = parts_.lower_bound({leader, INT64_MIN}); part != parts_.end() && part->first == leader;
        ++part) {
-    parts.push_back(jobs_.at(part->second).front().ask);
+    parts.push_back(jobs_.at(part->second).front().workload);
   }
   return parts;
 }

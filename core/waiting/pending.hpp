@@ -23,7 +23,7 @@ class Pending {
   }
   bool hasParts() const { return !parts_.empty(); }
   // Of a heterogeneous job, in the order of their ids.
-  std::vector<Ask> partsOf(JobId leader) const;
+  std::vector<Workload> partsOf(JobId leader) const;
 
  private:
   Cluster& cluster_;
@@ -35,6 +35,6 @@ class Pending {
 };
 
 // The job's ask in each of its partitions that has a queue.
-std::vector<Ask> asksOf(Cluster& cluster, const Job& job);
+std::vector<Workload> workloadsOf(Cluster& cluster, const Job& job);
 
 }  // namespace cohort::core

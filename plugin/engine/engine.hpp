@@ -1,5 +1,5 @@
-// Plans, ranks, gates and reclaims for one Cluster. It keeps nothing that it cannot read again from Slurm's
-// job records, so a change of nodes or policy simply makes a new Engine.
+// Plans, ranks, gates and reclaims for one LiveCluster. It keeps nothing that it cannot read again from
+// Slurm's job records, so a change of nodes or policy simply makes a new Engine.
 //
 // It has no lock of its own: every call runs under slurmctld's write lock on jobs.
 #pragma once
@@ -20,7 +20,7 @@ class Engine {
 
   // It knows every job. Until then it starts none.
   bool isLoaded() const { return loaded_; }
-  const Cluster& cluster() const { return cluster_; }
+  const LiveCluster& cluster() const { return cluster_; }
   std::uint64_t version() const { return mirror_.version(); }
 
   // The hooks. The last two may be called from within any other call, and so only take note.
@@ -37,7 +37,7 @@ class Engine {
   void askForPass();
 
   Metrics& metrics_;
-  Cluster cluster_;
+  LiveCluster cluster_;
   Mirror mirror_{cluster_};
   Reclaim reclaim_{cluster_, mirror_, metrics_};
   Promises promises_{cluster_, mirror_, reclaim_, metrics_};
@@ -45,8 +45,8 @@ class Engine {
   Reasons reasons_{cluster_, mirror_};
 
   std::vector<JobId> moved_;  // They began or ended. No start is granted before the ledger knows.
-  Chore changed_{50};         // Submitted or updated.
-  Chore sweep_{
+  SlicedTask changed_{50};    // Submitted or updated.
+  SlicedTask sweep_{
       3, std::chrono::seconds(1)};  // All jobs, for what no hook tells: holds, dependencies, cancellations.
   bool loaded_ = false;
   bool wantsSweep_ = false;

@@ -29,7 +29,7 @@ void logWarnings(const std::vector<std::string>& warnings) {
 
 }  // namespace
 
-Cluster::Cluster(std::shared_ptr<const Setup> setup, Time now, bool announce)
+LiveCluster::LiveCluster(std::shared_ptr<const Setup> setup, Time now, bool announce)
     : setup_(std::move(setup)),
       nodesFingerprint_(slurm::nodesFingerprint()),
       partitions_(partitionsByName()),
@@ -66,7 +66,7 @@ Cluster::Cluster(std::shared_ptr<const Setup> setup, Time now, bool announce)
                              policy.flavors.size(), state.nodes.size()));
 }
 
-std::map<std::string, std::string> Cluster::qosOfQueues() const {
+std::map<std::string, std::string> LiveCluster::qosOfQueues() const {
   std::map<std::string, std::string> qos;
   for (const Partition& partition : partitions_) {
     if (hasQueue(partition.name) && !partition.qos.empty()) qos[partition.name] = partition.qos;
@@ -74,18 +74,19 @@ std::map<std::string, std::string> Cluster::qosOfQueues() const {
   return qos;
 }
 
-core::Demand Cluster::demandOf(const std::string& queue, const std::map<std::string, std::string>& flavors,
-                               const Resources& amounts) {
+core::Demand LiveCluster::demandOf(const std::string& queue,
+                                   const std::map<std::string, std::string>& flavors,
+                                   const Resources& amounts) {
   return ledger_->demandOf(*ledger_->queue(queue), flavors, amounts);
 }
 
-bool Cluster::followPartitions() {
+bool LiveCluster::followPartitions() {
   const std::map<std::string, std::string> before = qosOfQueues();
   partitions_ = partitionsByName();
   return qosOfQueues() == before;
 }
 
-bool Cluster::followDrains() {
+bool LiveCluster::followDrains() {
   if (awaitsNodesUntil_ != 0 && !slurm::nodesAreRegistering()) awaitsNodesUntil_ = 0;
   NodeSet drained = slurm::drainedNodes();
   drained.resize(drained_.size(), true);
@@ -97,17 +98,17 @@ bool Cluster::followDrains() {
   return true;
 }
 
-bool Cluster::startsJobs(const std::string& partition) const {
+bool LiveCluster::startsJobs(const std::string& partition) const {
   const Partition* found = find(partitions_, partition);
   return found == nullptr || found->up;
 }
 
-bool Cluster::spans(const std::string& partition, const NodeSet& nodes) const {
+bool LiveCluster::spans(const std::string& partition, const NodeSet& nodes) const {
   const Partition* found = find(partitions_, partition);
   return found != nullptr && found->nodes == nodes;
 }
 
-std::shared_ptr<const NodeSet> Cluster::share(NodeSet nodes) {
+std::shared_ptr<const NodeSet> LiveCluster::share(NodeSet nodes) {
   nodes.resize(drained_.size());
   if (sharedSets_.size() > mostSharedSets_) {
     std::erase_if(sharedSets_, [](const auto& entry) { return entry.second.expired(); });
@@ -121,12 +122,12 @@ std::shared_ptr<const NodeSet> Cluster::share(NodeSet nodes) {
   return set;
 }
 
-bool Cluster::covers(const std::string& queue, const std::string& resource) const {
+bool LiveCluster::covers(const std::string& queue, const std::string& resource) const {
   const auto found = covered_.find(queue);
   return found != covered_.end() && found->second.contains(resource);
 }
 
-std::string Cluster::hostlist(std::span<const NodeId> nodes) const {
+std::string LiveCluster::hostlist(std::span<const NodeId> nodes) const {
   std::vector<std::string> names;
   names.reserve(nodes.size());
   for (const NodeId node : nodes) names.push_back(planner_->nodes()[node].name);

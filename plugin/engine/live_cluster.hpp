@@ -10,10 +10,10 @@
 
 namespace cohort {
 
-class Cluster {
+class LiveCluster {
  public:
   // `announce` logs the warnings about the policy.
-  Cluster(std::shared_ptr<const Setup> setup, Time now, bool announce);
+  LiveCluster(std::shared_ptr<const Setup> setup, Time now, bool announce);
 
   const Setup& setup() const { return *setup_; }
   const Settings& settings() const { return setup_->settings(); }
@@ -27,9 +27,9 @@ class Cluster {
   core::Demand demandOf(const std::string& queue, const std::map<std::string, std::string>& flavors,
                         const Resources& amounts);
 
-  // Whether the nodes or the partitions' QOS have changed, so that a new Cluster is needed.
+  // Whether the nodes or the partitions' QOS have changed, so that a new LiveCluster is needed.
   bool nodesDiffer() const { return slurm::nodesFingerprint() != nodesFingerprint_; }
-  // Returns false if a new Cluster is needed.
+  // Returns false if a new LiveCluster is needed.
   bool followPartitions();
   // Returns whether a node has come up or gone down.
   bool followDrains();

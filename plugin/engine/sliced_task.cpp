@@ -13,7 +13,7 @@ Clock::duration threadTime() {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-void Chore::work(const std::function<void(JobId)>& visit, const std::function<void()>& begin) {
+void SlicedTask::work(const std::function<void(JobId)>& visit, const std::function<void()>& begin) {
   const Clock::time_point start = Clock::now();
   if (start < restsUntil_ || (done() && !begin)) return;
   const Clock::duration before = threadTime();

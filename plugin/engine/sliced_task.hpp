@@ -16,11 +16,11 @@ constexpr std::chrono::milliseconds kSlice(2);
 // The processor time of this thread. Unlike the wall clock, it does not run while the machine is busy.
 Clock::duration threadTime();
 
-class Chore {
+class SlicedTask {
  public:
   // It rests after each slice, so that it takes no more than this percentage of the time. Its rounds are the
   // further apart the more jobs they have, up to `longestPause`.
-  explicit Chore(int percent, Clock::duration longestPause = {})
+  explicit SlicedTask(int percent, Clock::duration longestPause = {})
       : percent_(percent), longestPause_(longestPause) {}
 
   void add(JobId job) { jobs_.push_back(job); }

@@ -31,7 +31,7 @@ Description outline(slurm::JobRecord record, const Settings& settings) {
   return description;
 }
 
-void addPartitions(Description& description, slurm::JobRecord record, const Cluster& cluster) {
+void addPartitions(Description& description, slurm::JobRecord record, const LiveCluster& cluster) {
   Job& job = description.job;
   for (std::string& partition : record.partitions()) {
     if (!cluster.hasQueue(partition)) {
@@ -56,7 +56,7 @@ void addSlurmsTopology(Description& description, slurm::JobRecord record, const 
 }
 
 // Nodes that were added after the cluster was read are left out until it is read again.
-std::vector<Holding> holdingsOf(slurm::JobRecord record, const Cluster& cluster) {
+std::vector<Holding> holdingsOf(slurm::JobRecord record, const LiveCluster& cluster) {
   const std::vector<Node>& nodes = cluster.planner().nodes();
   std::vector<Holding> holdings = record.holdings();
   std::erase_if(holdings, [&](const Holding& holding) { return holding.node >= std::ssize(nodes); });
@@ -78,7 +78,7 @@ std::vector<Amount> unevenCpus(std::span<const Holding> holdings) {
 
 }  // namespace
 
-Description describePending(slurm::JobRecord record, Cluster& cluster, Time now) {
+Description describePending(slurm::JobRecord record, LiveCluster& cluster, Time now) {
   Description description = outline(record, cluster.settings());
   Job& job = description.job;
   description.note.flavors.clear();
@@ -103,7 +103,7 @@ Description describePending(slurm::JobRecord record, Cluster& cluster, Time now)
   return description;
 }
 
-Description describeRunning(slurm::JobRecord record, const Cluster& cluster) {
+Description describeRunning(slurm::JobRecord record, const LiveCluster& cluster) {
   Description description = outline(record, cluster.settings());
   Job& job = description.job;
   if (const std::vector<std::string> partitions = record.partitions(); !partitions.empty()) {

@@ -15,8 +15,8 @@ struct Description {
   Time validUntil = kNever;   // It may change then, although the record has not.
 };
 
-Description describePending(slurm::JobRecord record, Cluster& cluster, Time now);
-Description describeRunning(slurm::JobRecord record, const Cluster& cluster);
+Description describePending(slurm::JobRecord record, LiveCluster& cluster, Time now);
+Description describeRunning(slurm::JobRecord record, const LiveCluster& cluster);
 
 // Leaves the comment alone if it says just that.
 void writeNote(slurm::JobRecord record, const JobNote& note);

@@ -13,7 +13,7 @@ namespace {
 using slurm::JobRecord;
 using slurm::Phase;
 
-constexpr Time kLongestBench = 120;
+constexpr Time kLongestBackoff = 120;
 constexpr std::size_t kMostOverwritten = 500;
 
 bool holdsResources(Phase phase) { return phase == Phase::Running || phase == Phase::Suspended; }
@@ -77,9 +77,9 @@ void Mirror::reread(JobId job, Time now) {
 
 bool Mirror::recall(JobRecord record, Time now) {
   Entry* entry = find(record.id());
-  if (entry != nullptr && entry->standing == Standing::Benched && entry->setbacks->recallable) {
+  if (entry != nullptr && entry->standing == Standing::BackedOff && entry->failedStarts->recallable) {
     for (const JobId part : partsOf(record.id())) {
-      if (find(part) != nullptr) setbacksOf(part).benchedUntil = 0;
+      if (find(part) != nullptr) failedStartsOf(part).backedOffUntil = 0;
     }
   } else if (entry != nullptr && (entry->standing != Standing::Outside || entry->phase == Phase::Eligible)) {
     return false;
@@ -110,7 +110,7 @@ void Mirror::read(JobRecord record, Phase phase, Time now) {
   if (holdsResources(phase)) entry.standing = Standing::Outside;
   release(record.id(), entry);
   const std::uint64_t fingerprint = record.fingerprint();
-  if (fingerprint != entry.fingerprint) entry.setbacks.reset();
+  if (fingerprint != entry.fingerprint) entry.failedStarts.reset();
   entry.phase = phase;
   entry.fingerprint = fingerprint;
   entry.generation = generation_;
@@ -140,11 +140,11 @@ void Mirror::readPending(JobRecord record, Entry& entry, Time now) {
     entry.rank = job.partition.empty() ? Rank::Unqueued : Rank::Waiting;
     entry.reason = eligible ? reasonText(Reason::Topology, description.error) : "";
     entry.expectedStart = 0;
-  } else if (entry.setbacks && now < entry.setbacks->benchedUntil) {
-    entry.standing = Standing::Benched;
-    entry.validUntil = std::min(entry.validUntil, entry.setbacks->benchedUntil);
+  } else if (entry.failedStarts && now < entry.failedStarts->backedOffUntil) {
+    entry.standing = Standing::BackedOff;
+    entry.validUntil = std::min(entry.validUntil, entry.failedStarts->backedOffUntil);
   } else {
-    if (entry.setbacks) applySetbacks(job, entry, now);
+    if (entry.failedStarts) applyFailedStarts(job, entry, now);
     entry.rank = Rank::Waiting;
     entry.standing = Standing::Waiting;
     cluster_.planner().put(job);
@@ -162,16 +162,16 @@ bool Mirror::otherPartsCanStart(JobId job, Time now) {
   });
 }
 
-void Mirror::applySetbacks(Job& job, Entry& entry, Time now) {
-  Setbacks& setbacks = *entry.setbacks;
-  job.leastDemand = setbacks.leastDemand;
-  job.preemptions += setbacks.displacements;
-  if (now >= setbacks.avoidedUntil) setbacks.avoided.clear();
-  if (setbacks.avoided.empty()) return;
+void Mirror::applyFailedStarts(Job& job, Entry& entry, Time now) {
+  FailedStarts& failedStarts = *entry.failedStarts;
+  job.leastDemand = failedStarts.leastDemand;
+  job.preemptions += failedStarts.displacements;
+  if (now >= failedStarts.avoidedUntil) failedStarts.avoided.clear();
+  if (failedStarts.avoided.empty()) return;
   NodeSet allowed = job.allowedNodes ? *job.allowedNodes : NodeSet(cluster_.planner().nodes().size(), true);
-  for (const NodeId node : setbacks.avoided) allowed[node] = false;
+  for (const NodeId node : failedStarts.avoided) allowed[node] = false;
   job.allowedNodes = cluster_.share(std::move(allowed));
-  entry.validUntil = std::min(entry.validUntil, setbacks.avoidedUntil);
+  entry.validUntil = std::min(entry.validUntil, failedStarts.avoidedUntil);
 }
 
 void Mirror::readRunning(JobRecord record, Entry& entry, bool wasLeaving) {
@@ -201,7 +201,7 @@ void Mirror::readRunning(JobRecord record, Entry& entry, bool wasLeaving) {
 
 void Mirror::release(JobId job, Entry& entry) {
   if (entry.standing == Standing::Promised) entry.reason.clear();
-  if (entry.standing != Standing::Outside && entry.standing != Standing::Benched) {
+  if (entry.standing != Standing::Outside && entry.standing != Standing::BackedOff) {
     cluster_.planner().erase(job);
     touch();
   }
@@ -215,22 +215,22 @@ void Mirror::forget(JobId job) {
   entries_.erase(job);
 }
 
-Setbacks& Mirror::setbacksOf(JobId job) {
-  std::unique_ptr<Setbacks>& setbacks = entries_.at(job).setbacks;
-  if (!setbacks) setbacks = std::make_unique<Setbacks>();
-  return *setbacks;
+FailedStarts& Mirror::failedStartsOf(JobId job) {
+  std::unique_ptr<FailedStarts>& failedStarts = entries_.at(job).failedStarts;
+  if (!failedStarts) failedStarts = std::make_unique<FailedStarts>();
+  return *failedStarts;
 }
 
-void Mirror::bench(JobId job, Time now, Time least, bool recallable, const std::string& reason) {
-  const int doublings = std::min(setbacksOf(job).count++, 8);
-  const Time until = now + std::min(least << doublings, std::max(least, kLongestBench));
+void Mirror::backOff(JobId job, Time now, Time least, bool recallable, const std::string& reason) {
+  const int doublings = std::min(failedStartsOf(job).count++, 8);
+  const Time until = now + std::min(least << doublings, std::max(least, kLongestBackoff));
   for (const JobId part : partsOf(job)) {
     Entry* entry = find(part);
     if (entry == nullptr || entry->runs() || entry->standing == Standing::Outside) continue;
     release(part, *entry);
-    entry->standing = Standing::Benched;
-    entry->validUntil = setbacksOf(part).benchedUntil = until;
-    entry->setbacks->recallable = recallable;
+    entry->standing = Standing::BackedOff;
+    entry->validUntil = failedStartsOf(part).backedOffUntil = until;
+    entry->failedStarts->recallable = recallable;
     entry->rank = recallable ? Rank::Admitted : Rank::Waiting;
     entry->reason = reason;
     if (const std::optional<JobRecord> record = slurm::findJob(part)) show(*record, *entry);

@@ -10,18 +10,18 @@
 namespace cohort {
 
 enum class Standing : std::uint8_t {
-  Outside,   // Pending, but not for the planner: Slurm holds it back, or it has no queue.
-  Waiting,   // Pending in the planner. Becomes Promised.
-  Promised,  // Running in the planner, and pending in Slurm. Becomes Running, Waiting or Benched.
-  Benched,   // Did not start as promised, and is kept from the planner for a while. Becomes Waiting.
-  Running,   // In the planner and in the ledger. May become Leaving.
-  Leaving,   // A victim: only in the ledger. Becomes Running again if it is spared.
+  Outside,    // Pending, but not for the planner: Slurm holds it back, or it has no queue.
+  Waiting,    // Pending in the planner. Becomes Promised.
+  Promised,   // Running in the planner, and pending in Slurm. Becomes Running, Waiting or BackedOff.
+  BackedOff,  // Did not start as promised, and is kept from the planner for a while. Becomes Waiting.
+  Running,    // In the planner and in the ledger. May become Leaving.
+  Leaving,    // A victim: only in the ledger. Becomes Running again if it is spared.
 };
 
 // What has been learnt from promises that a job did not keep. A change to the job clears it.
-struct Setbacks {
+struct FailedStarts {
   int count = 0;
-  Time benchedUntil = 0;
+  Time backedOffUntil = 0;
   bool recallable = false;  // Only Slurm was in the way, so the bench ends as soon as Slurm tries the job.
   int displacements = 0;    // They count as preemptions, or two jobs could displace each other for ever.
   Resources leastDemand;
@@ -51,14 +51,14 @@ struct Entry {
   std::size_t logged = 0;  // In Observe mode, a hash of the last decision.
 
   core::Demand charged;  // On the ledger, while it runs.
-  std::unique_ptr<Setbacks> setbacks;
+  std::unique_ptr<FailedStarts> failedStarts;
 
   bool runs() const { return standing == Standing::Running || standing == Standing::Leaving; }
 };
 
 class Mirror {
  public:
-  explicit Mirror(Cluster& cluster) : cluster_(cluster) {}
+  explicit Mirror(LiveCluster& cluster) : cluster_(cluster) {}
 
   Entry* find(JobId job);
   const std::unordered_map<JobId, Entry>& entries() const { return entries_; }
@@ -77,8 +77,8 @@ class Mirror {
   void expireAll() { ++generation_; }
 
   // Takes a pending job, with all its parts, out of the planner for a time that doubles with each setback.
-  void bench(JobId job, Time now, Time least, bool recallable, const std::string& reason);
-  Setbacks& setbacksOf(JobId job);
+  void backOff(JobId job, Time now, Time least, bool recallable, const std::string& reason);
+  FailedStarts& failedStartsOf(JobId job);
 
   // Writes a pending job's priority, reason and expected start. Returns what has changed.
   struct Shown {
@@ -102,12 +102,12 @@ class Mirror {
   void readPending(slurm::JobRecord record, Entry& entry, Time now);
   void readRunning(slurm::JobRecord record, Entry& entry, bool wasLeaving);
   bool otherPartsCanStart(JobId job, Time now);
-  void applySetbacks(Job& job, Entry& entry, Time now);
+  void applyFailedStarts(Job& job, Entry& entry, Time now);
   bool showPriority(slurm::JobRecord record, const Entry& entry) const;
   void release(JobId job, Entry& entry);
   void forget(JobId job);
 
-  Cluster& cluster_;
+  LiveCluster& cluster_;
   std::unordered_map<JobId, Entry> entries_;
   std::uint32_t generation_ = 0;
   std::uint64_t version_ = 0;

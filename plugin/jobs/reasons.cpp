@@ -19,8 +19,8 @@ void Reasons::work(Time now) {
 }
 
 Clock::time_point Reasons::nextWork() const {
-  const auto next = [](const Chore& chore, bool stale) {
-    return stale || !chore.done() ? chore.restsUntil() : Clock::time_point::max();
+  const auto next = [](const SlicedTask& task, bool stale) {
+    return stale || !task.done() ? task.restsUntil() : Clock::time_point::max();
   };
   return std::min({next(newcomers_, false), next(explanations_, explainedVersion_ != mirror_.version()),
                    next(forecasts_, forecastVersion_ != mirror_.version())});
@@ -47,9 +47,9 @@ void Reasons::explain(JobId job, Time now) {
   if (entry == nullptr || entry->standing != Standing::Waiting) return;
   const Wait wait = cluster_.planner().explain(job);
   // Only the nodes that it avoids for now could serve it.
-  if (wait.permanent && entry->setbacks && !entry->setbacks->avoided.empty()) {
-    entry->setbacks->avoided.clear();
-    return mirror_.bench(job, now, 1, false, entry->reason);
+  if (wait.permanent && entry->failedStarts && !entry->failedStarts->avoided.empty()) {
+    entry->failedStarts->avoided.clear();
+    return mirror_.backOff(job, now, 1, false, entry->reason);
   }
   entry->reason = wait.reason == Reason::Ready ? "" : reasonText(wait.reason, wait.message);
   show(job, *entry);

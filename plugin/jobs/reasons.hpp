@@ -9,7 +9,7 @@ namespace cohort {
 
 class Reasons {
  public:
-  Reasons(Cluster& cluster, Mirror& mirror) : cluster_(cluster), mirror_(mirror) {}
+  Reasons(LiveCluster& cluster, Mirror& mirror) : cluster_(cluster), mirror_(mirror) {}
 
   // One slice of each kind of work. The planner is at rest.
   void work(Time now);
@@ -23,11 +23,11 @@ class Reasons {
   void listFronts();
   void show(JobId job, const Entry& entry);
 
-  Cluster& cluster_;
+  LiveCluster& cluster_;
   Mirror& mirror_;
-  Chore newcomers_{20};
-  Chore explanations_{2, std::chrono::seconds(10)};
-  Chore forecasts_{1, std::chrono::seconds(10)};
+  SlicedTask newcomers_{20};
+  SlicedTask explanations_{2, std::chrono::seconds(10)};
+  SlicedTask forecasts_{1, std::chrono::seconds(10)};
   std::uint64_t explainedVersion_ = 0;
   std::uint64_t forecastVersion_ = 0;
 };

@@ -99,8 +99,8 @@ bool Gate::place(Selection& selection, const Promise& promise, Time now) {
 bool Gate::isWithinQuota(Promise& promise, const Resources& allocated) {
   const Start& start = promise.start;
   const Resources planned = totalOf(start.holdings);
-  const Setbacks* setbacks = mirror_.find(start.job)->setbacks.get();
-  const Resources least = setbacks != nullptr ? setbacks->leastDemand : Resources();
+  const FailedStarts* failedStarts = mirror_.find(start.job)->failedStarts.get();
+  const Resources least = failedStarts != nullptr ? failedStarts->leastDemand : Resources();
   Resources larger = least;
   for (const auto& [name, amount] : allocated) {
     const Amount charged = std::max(amountOf(planned, name), amountOf(least, name));

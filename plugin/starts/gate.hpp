@@ -8,7 +8,7 @@ namespace cohort {
 
 class Gate {
  public:
-  Gate(Cluster& cluster, Mirror& mirror, Promises& promises)
+  Gate(LiveCluster& cluster, Mirror& mirror, Promises& promises)
       : cluster_(cluster), mirror_(mirror), promises_(promises) {}
 
   void select(slurm::Selection& selection, Time now);
@@ -22,7 +22,7 @@ class Gate {
   bool place(slurm::Selection& selection, const Promise& promise, Time now);
   bool isWithinQuota(Promise& promise, const Resources& allocated);
 
-  Cluster& cluster_;
+  LiveCluster& cluster_;
   Mirror& mirror_;
   Promises& promises_;
   JobId lastGranted_ = 0;

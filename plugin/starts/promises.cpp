@@ -16,7 +16,7 @@ constexpr Time kAvoidance = 60;
 // The planner learns the time only from plan(), and its forecasts count from there.
 constexpr Time kLongestRest = 10;
 
-std::string decisionText(const Cluster& cluster, const Promise& promise, JobRecord record) {
+std::string decisionText(const LiveCluster& cluster, const Promise& promise, JobRecord record) {
   const Start& start = promise.start;
   std::set<std::string> flavors;
   for (const auto& flavor : start.flavors) flavors.insert(flavor.second);
@@ -82,9 +82,9 @@ void Promises::add(Start start, Time now) {
 bool Promises::displace(JobId job, JobId rival, Time now) {
   const std::size_t leaving = reclaim_.size();
   Promise& promise = *find(job);
-  if (!promise.start.victims.empty()) ++mirror_.setbacksOf(job).displacements;
+  if (!promise.start.victims.empty()) ++mirror_.failedStartsOf(job).displacements;
   promise.hasPreempted = false;  // It has not failed, so its pause is short.
-  bench(job, now, false, reasonText(Reason::Held, "gave way to job " + namesOf({&rival, 1})));
+  backOff(job, now, false, reasonText(Reason::Held, "gave way to job " + namesOf({&rival, 1})));
   return reclaim_.size() < leaving;
 }
 
@@ -145,7 +145,7 @@ bool Promises::fitsWithoutVictims(const Promise& promise, JobRecord record, Time
 void Promises::passToTask(JobRecord remainder, Time now) {
   const JobId array = remainder.id();
   const std::optional<JobRecord> task = remainder.splitOffTask();
-  if (!task) return bench(array, now, false, "");
+  if (!task) return backOff(array, now, false, "");
 
   Promise promise = std::move(promises_.extract(array).mapped());
   const JobId job = promise.start.job = task->id();
@@ -173,7 +173,7 @@ void Promises::kept(JobRecord record, Time now) {
       const std::chrono::duration<double> took = Clock::now() - promise->made;
       metrics_.reclaimed(promise->start.partition, took.count());
     }
-    if (mirror_.find(promise->array) != nullptr) mirror_.setbacksOf(promise->array).count = 0;
+    if (mirror_.find(promise->array) != nullptr) mirror_.failedStartsOf(promise->array).count = 0;
     lastKept_ = now;
     madeProgress_ = true;
   }
@@ -189,40 +189,40 @@ void Promises::withdraw(JobId job, Time now) {
 // At once, but not again and again.
 void Promises::replan(JobId job, Time now) {
   constexpr int kMostReplans = 3;
-  if (mirror_.setbacksOf(job).count++ < kMostReplans) return withdraw(job, now);
-  bench(job, now, false, "");
+  if (mirror_.failedStartsOf(job).count++ < kMostReplans) return withdraw(job, now);
+  backOff(job, now, false, "");
 }
 
 void Promises::replanWith(const Promise& promise, const Resources& demand, Time now) {
   if (const Entry* rest = mirror_.find(promise.array); rest != nullptr && !rest->runs()) {
-    mirror_.setbacksOf(promise.array).leastDemand = demand;
+    mirror_.failedStartsOf(promise.array).leastDemand = demand;
     withdraw(promise.array, now);
   }
-  mirror_.setbacksOf(promise.start.job).leastDemand = demand;
+  mirror_.failedStartsOf(promise.start.job).leastDemand = demand;
   replan(promise.start.job, now);
 }
 
-void Promises::bench(JobId job, Time now, bool recallable, const std::string& reason) {
+void Promises::backOff(JobId job, Time now, bool recallable, const std::string& reason) {
   // A job that has cost others their work must not do so again soon.
   constexpr Time kAfterPreempting = 60;
   const Promise* promise = find(job);
   const bool hasPreempted = promise != nullptr && promise->hasPreempted;
   for (const JobId part : mirror_.partsOf(job)) reclaim_.spare(part, now);
-  mirror_.bench(job, now, hasPreempted ? kAfterPreempting : 1, recallable && !hasPreempted, reason);
+  mirror_.backOff(job, now, hasPreempted ? kAfterPreempting : 1, recallable && !hasPreempted, reason);
   // Otherwise task after task would be split off, to fail in the same way.
   if (const Entry* rest = promise != nullptr ? mirror_.find(promise->array) : nullptr;
       rest != nullptr && rest->standing == Standing::Waiting) {
-    mirror_.bench(promise->array, now, hasPreempted ? kAfterPreempting : 1, false, reason);
+    mirror_.backOff(promise->array, now, hasPreempted ? kAfterPreempting : 1, false, reason);
   }
   if (slurm::logsDetail()) slurm::logDetail(fmt::format("job {} did not start as planned. {}", job, reason));
 }
 
 void Promises::avoid(const Promise& promise, Time now) {
-  Setbacks& setbacks = mirror_.setbacksOf(promise.start.job);
-  std::ranges::copy(promise.nodes, std::back_inserter(setbacks.avoided));
-  setbacks.avoidedUntil = now + kAvoidance;
+  FailedStarts& failedStarts = mirror_.failedStartsOf(promise.start.job);
+  std::ranges::copy(promise.nodes, std::back_inserter(failedStarts.avoided));
+  failedStarts.avoidedUntil = now + kAvoidance;
   const std::string message = "Slurm would not start it on " + cluster_.hostlist(promise.nodes);
-  bench(promise.start.job, now, false, reasonText(Reason::Room, message));
+  backOff(promise.start.job, now, false, reasonText(Reason::Room, message));
 }
 
 bool Promises::hasQuota(const Promise& promise) {
@@ -230,7 +230,7 @@ bool Promises::hasQuota(const Promise& promise) {
   return core::fits(cluster_.demandOf(start.partition, start.flavors, totalOf(start.holdings)));
 }
 
-void Promises::overruled(JobId job, Time now) { bench(job, now, true, ""); }
+void Promises::overruled(JobId job, Time now) { backOff(job, now, true, ""); }
 
 std::vector<NodeId> Promises::withheldFrom(JobId job, Time end) {
   std::vector<NodeId> nodes;

@@ -35,7 +35,7 @@ struct Promise {
 
 class Promises {
  public:
-  Promises(Cluster& cluster, Mirror& mirror, Reclaim& reclaim, Metrics& metrics)
+  Promises(LiveCluster& cluster, Mirror& mirror, Reclaim& reclaim, Metrics& metrics)
       : cluster_(cluster), mirror_(mirror), reclaim_(reclaim), metrics_(metrics) {}
 
   // Asks the planner for one more start, and returns false if there is none. It leaves Slurm's jobs alone, so
@@ -78,7 +78,7 @@ class Promises {
   void replan(JobId job, Time now);
   void replanWith(const Promise& promise, const Resources& demand, Time now);
   void avoid(const Promise& promise, Time now);
-  void bench(JobId job, Time now, bool recallable, const std::string& reason);
+  void backOff(JobId job, Time now, bool recallable, const std::string& reason);
 
   void confirm(JobId job, Time now);
   bool stillValid(const Promise& promise, slurm::JobRecord record, Time now);
@@ -90,7 +90,7 @@ class Promises {
   bool fitsElsewhere(Promise& promise, slurm::JobRecord record, const NodeSet& completing, Time now);
   bool isOverdue(Promise& promise, slurm::JobRecord record, Time now);
 
-  Cluster& cluster_;
+  LiveCluster& cluster_;
   Mirror& mirror_;
   Reclaim& reclaim_;
   Metrics& metrics_;

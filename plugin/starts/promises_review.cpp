@@ -59,7 +59,7 @@ void Promises::review(JobId job, const NodeSet& completing, Time now) {
     return withdraw(job, now);
   }
   if (reclaim_.empty() && !hasQuota(promise))
-    return bench(job, now, false, reasonText(Reason::Quota, "another job took its quota"));
+    return backOff(job, now, false, reasonText(Reason::Quota, "another job took its quota"));
 
   // Some releases end the pass there, and leave the job to backfill. It may have blocked others.
   if (promise.missedPreference && !std::exchange(promise.needsBackfill, true)) wantsPass_ = true;

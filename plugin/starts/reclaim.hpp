@@ -10,7 +10,7 @@ namespace cohort {
 
 class Reclaim {
  public:
-  Reclaim(Cluster& cluster, Mirror& mirror, Metrics& metrics)
+  Reclaim(LiveCluster& cluster, Mirror& mirror, Metrics& metrics)
       : cluster_(cluster), mirror_(mirror), metrics_(metrics) {}
 
   // The planner has chosen this running job as a victim. Nothing happens to it before approve().
@@ -51,7 +51,7 @@ class Reclaim {
   void dropDeparted();
   void record(slurm::JobRecord victim, const Departure& departure, Time now);
 
-  Cluster& cluster_;
+  LiveCluster& cluster_;
   Mirror& mirror_;
   Metrics& metrics_;
   std::map<JobId, Departure> departures_;

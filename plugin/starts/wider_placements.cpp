@@ -20,7 +20,7 @@ bool hasFlavors(const Node& node, const Policy& policy, const std::set<std::stri
 
 }  // namespace
 
-std::vector<std::vector<NodeId>> widerPlacements(const Cluster& cluster, const Start& start,
+std::vector<std::vector<NodeId>> widerPlacements(const LiveCluster& cluster, const Start& start,
                                                  const TopologyRequest& request, const NodeSet& withheld) {
   const Planner& planner = cluster.planner();
   const Tree& tree = planner.tree();
@@ -52,7 +52,7 @@ std::vector<std::vector<NodeId>> widerPlacements(const Cluster& cluster, const S
   return wider;
 }
 
-std::vector<slurm::Slots> slotsOf(const Cluster& cluster, const Start& start) {
+std::vector<slurm::Slots> slotsOf(const LiveCluster& cluster, const Start& start) {
   std::vector<slurm::Slots> all;
   for (const Holding& holding : start.holdings) {
     if (holding.cells.empty()) continue;
@@ -67,7 +67,7 @@ std::vector<slurm::Slots> slotsOf(const Cluster& cluster, const Start& start) {
   return all;
 }
 
-bool mayLeaveSlots(const Cluster& cluster, const TopologyRequest& request) {
+bool mayLeaveSlots(const LiveCluster& cluster, const TopologyRequest& request) {
   const auto isInsideNode = [&](const std::string& level) {
     return cluster.planner().levels().find(level).value_or(0) < 0;
   };

@@ -8,13 +8,13 @@ namespace cohort {
 
 // Ever wider sets of nodes around the placement, one for each level of the tree that adds some. All have the
 // start's flavors and keep to the request; none of the added nodes is `withheld`.
-std::vector<std::vector<NodeId>> widerPlacements(const Cluster& cluster, const Start& start,
+std::vector<std::vector<NodeId>> widerPlacements(const LiveCluster& cluster, const Start& start,
                                                  const TopologyRequest& request, const NodeSet& withheld);
 
 // The cores and GPUs of the NUMA nodes that the planner chose, for the nodes that have cells.
-std::vector<slurm::Slots> slotsOf(const Cluster& cluster, const Start& start);
+std::vector<slurm::Slots> slotsOf(const LiveCluster& cluster, const Start& start);
 
 // Whether the job may take other cores and GPUs than those.
-bool mayLeaveSlots(const Cluster& cluster, const TopologyRequest& request);
+bool mayLeaveSlots(const LiveCluster& cluster, const TopologyRequest& request);
 
 }  // namespace cohort

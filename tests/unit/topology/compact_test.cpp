@@ -69,7 +69,7 @@ void expectOptimalForEverySize(const Room& room, int requiredLevel) {
     if (!possible) continue;
     expectLegal(room, placement, tasks);
     std::set<DomainId> leaves;
-    for (const Seat& seat : placement) leaves.insert(tree.leafOf(seat.node));
+    for (const NodeTasks& placed : placement) leaves.insert(tree.leafOf(placed.node));
     ASSERT_EQ(countsOf(tree, leaves), best.at(tasks));
   }
 }

@@ -52,7 +52,7 @@ TEST(Placement, KeepsEachSegmentInOneDomain) {
 
 std::size_t domainsUsed(const Tree& tree, const Placement& placement, int level) {
   std::set<DomainId> domains;
-  for (const Seat& seat : placement) domains.insert(tree.ancestor(0, tree.leafOf(seat.node), level));
+  for (const NodeTasks& placed : placement) domains.insert(tree.ancestor(0, tree.leafOf(placed.node), level));
   return domains.size();
 }
 

@@ -53,7 +53,7 @@ inline Room randomRoom(const Tree& tree, Dice& dice) {
 
 inline std::vector<Count> tasksAtLeaves(const Tree& tree, const Placement& placement) {
   std::vector<Count> placed(tree.size(0));
-  for (const Seat& seat : placement) placed[tree.leafOf(seat.node)] = seat.tasks;
+  for (const NodeTasks& placed : placement) placed[tree.leafOf(placed.node)] = placed.tasks;
   return placed;
 }
 
@@ -61,11 +61,11 @@ inline std::vector<Count> tasksAtLeaves(const Tree& tree, const Placement& place
 inline void expectLegal(const Room& room, const Placement& placement, Count tasks) {
   std::map<DomainId, Count> perSegmentDomain;
   DomainId previous = -1;
-  for (const Seat& seat : placement) {
-    const DomainId leaf = room.tree().leafOf(seat.node);
-    EXPECT_TRUE(leaf > previous && seat.tasks > 0 && seat.tasks <= room.tasks(0)[leaf]);
-    perSegmentDomain[room.tree().ancestor(0, leaf, room.segment().level)] += seat.tasks;
-    tasks -= seat.tasks;
+  for (const NodeTasks& placed : placement) {
+    const DomainId leaf = room.tree().leafOf(placed.node);
+    EXPECT_TRUE(leaf > previous && placed.tasks > 0 && placed.tasks <= room.tasks(0)[leaf]);
+    perSegmentDomain[room.tree().ancestor(0, leaf, room.segment().level)] += placed.tasks;
+    tasks -= placed.tasks;
     previous = leaf;
   }
   EXPECT_EQ(tasks, 0);
