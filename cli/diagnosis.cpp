@@ -23,7 +23,7 @@ class Inquiry {
     Shortage shortage{obstacle};
     if (obstacle.reason == Reason::Quota) {
       shortage.resource = obstacle.resource;
-      shortage.usage = usageOf(job_.partition, obstacle.flavor, obstacle.resource);
+      shortage.usage = usageOf(job_.variant().partition, obstacle.flavor, obstacle.resource);
     } else if (!obstacle.permanent && obstacle.reason != Reason::Flavor) {
       shortage.resource = amountOf(totalOf(job_), kGpu) > 0 ? kGpu : kCpu;
     }
@@ -36,7 +36,7 @@ class Inquiry {
       return each.usage && each.usage->used + each.obstacle.needed <= each.usage->nominal;
     };
     const auto& queues = planner_.policy().queues;
-    const auto queue = std::ranges::find(queues, job_.partition, &ClusterQueue::name);
+    const auto queue = std::ranges::find(queues, job_.variant().partition, &ClusterQueue::name);
     if (queue == queues.end() || std::ranges::none_of(shortages, isOwed)) return "";
     const std::string opening = "The job fits its queue's own quota, but ";
     switch (queue->reclaimWithinCohort) {
@@ -72,12 +72,12 @@ class Inquiry {
     if (isQuota) {
       const auto charged = view.flavors.find(shortage.resource);
       if (charged == view.flavors.end() || charged->second != flavor.name ||
-          rootOf(partition) != rootOf(job_.partition))
+          rootOf(partition) != rootOf(job_.variant().partition))
         return 0;
     }
     Amount held = 0;
     for (const Holding& holding : view.holdings) {
-      const bool inTheWay = (!job_.allowedNodes || (*job_.allowedNodes)[holding.node]) &&
+      const bool inTheWay = (!job_.variant().allowedNodes || (*job_.variant().allowedNodes)[holding.node]) &&
                             matches(flavor, planner_.nodes()[holding.node].features);
       if (isQuota || inTheWay) held += amountOf(heldOn(*view.job, holding), shortage.resource);
     }
@@ -91,14 +91,14 @@ class Inquiry {
     std::map<std::string, Holder> holders;
     for (const JobView& view : views_) {
       if (view.holdings.empty() || victims_.contains(view.job->id)) continue;
-      const std::string& partition = view.start ? view.start->partition : view.job->partition;
+      const std::string& partition = view.start ? view.start->partition : view.job->variant().partition;
       const Amount held = heldBy(view, partition, shortage, flavor);
       if (held == 0) continue;
       Holder& holder = holders.try_emplace(partition, Holder{partition}).first->second;
       holder.amount += held;
       holder.jobs.push_back(view.job->id);
       if (view.job->running)
-        shortage.nextEnd = std::min(shortage.nextEnd, view.job->startTime + view.job->timeLimit);
+        shortage.nextEnd = std::min(shortage.nextEnd, view.job->startTime + view.job->variant().timeLimit);
     }
     for (auto& [partition, holder] : holders) {
       holder.borrowed = usageOf(partition, flavor.name, shortage.resource).value_or(Usage()).borrowed;

@@ -71,8 +71,8 @@ struct Survey {
     const Node& node = nodes[id];
     return {.name = node.name,
             .nodes = {id},
-            .idleNodes = node.drained || held[id].byAnyJob ? 0 : 1,
-            .drainedNodes = node.drained ? 1 : 0,
+            .idleNodes = !isInService(node.state) || held[id].byAnyJob ? 0 : 1,
+            .drainedNodes = !isInService(node.state) ? 1 : 0,
             .cpus = {held[id].whole.cpus, amountOf(node.resources, kCpu)},
             .gpus = {held[id].whole.gpus, amountOf(node.resources, kGpu)},
             .children = lowest < 0 ? socketsOf(node, held[id], lowest) : std::vector<DomainUse>{}};

@@ -16,8 +16,8 @@ void add(Resources& to, const Resources& resources, Count repeats) {
 
 Resources heldOn(const Job& job, const Holding& holding) {
   if (!holding.resources.empty()) return holding.resources;
-  Resources held = job.shape.perNode;
-  add(held, job.shape.perTask, holding.tasks);
+  Resources held = job.variant().shape.perNode;
+  add(held, job.variant().shape.perTask, holding.tasks);
   return held;
 }
 
@@ -25,8 +25,8 @@ Resources totalOf(const Job& job) {
   Resources total;
   for (const Holding& holding : job.holdings) add(total, heldOn(job, holding), 1);
   if (job.holdings.empty()) {
-    add(total, job.shape.perTask, job.shape.tasks);
-    add(total, job.shape.perNode, std::max<Count>(job.shape.minNodes, 1));
+    add(total, job.variant().shape.perTask, job.variant().shape.tasks);
+    add(total, job.variant().shape.perNode, std::max<Count>(job.variant().shape.minNodes, 1));
   }
   return total;
 }

@@ -61,7 +61,7 @@ void readStateFile(const std::string& path, Inputs& inputs) {
   for (const Job& job : inputs.state.jobs) {
     const auto label = loaded.labels.find(job.id);
     inputs.jobs.push_back({job.id, label != loaded.labels.end() ? label->second : std::to_string(job.id),
-                           job.partition, job.running ? "RUNNING" : "PENDING"});
+                           job.variant().partition, job.running ? "RUNNING" : "PENDING"});
   }
   const auto byId = [](const JobInfo& a, const JobInfo& b) { return a.id < b.id; };
   if (!std::ranges::is_sorted(inputs.jobs, byId)) std::ranges::sort(inputs.jobs, byId);

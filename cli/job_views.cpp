@@ -39,7 +39,7 @@ std::vector<JobView> viewJobs(const Inputs& inputs, Planner& planner) {
     Count position = 0;
     for (const JobId id : planner.pending(queue.name)) {
       ++position;
-      if (byId.at(id)->job->partition == queue.name) byId.at(id)->position = position;
+      if (byId.at(id)->job->variant().partition == queue.name) byId.at(id)->position = position;
     }
   }
   const bool decides = inputs.hasPolicy && !inputs.isPartial;
@@ -68,7 +68,7 @@ void foretellTurns(std::vector<JobView>& views, Planner& planner, Time now) {
   Count turn = 0;
   Count waiting = 0;
   const auto run = [&](const Job& job, Time start) {
-    endings.emplace(std::min(start + job.timeLimit, kNever), start, job.id);
+    endings.emplace(std::min(start + job.variant().timeLimit, kNever), start, job.id);
   };
   for (JobView& view : views) {
     if (view.job == nullptr) continue;

@@ -90,7 +90,7 @@ Table tableOf(const std::vector<JobView>& views, const Inputs& inputs, const Pla
               column("ST", false, [](View view) { return Entry{std::string(shortState(*view.info))}; }),
               column("Order", true, [](View view) { return place(view.turn); }),
               column("Position", true, [](View view) { return place(view.position); }),
-              ofJob("Priority", true, [](const Job& job) { return counting(job.priority); }),
+              ofJob("Priority", true, [](const Job& job) { return counting(job.variant().priority); }),
               ofJob("Preemptions", true, [](const Job& job) { return counting(job.preemptions); }),
               ofJob("Submit", false,
                     [](const Job& job) {

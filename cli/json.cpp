@@ -56,7 +56,8 @@ Json jobJson(const JobView& view, const Planner& planner) {
             {"state", lowercase(info.state)},
             {"preemptions", view.job != nullptr ? view.job->preemptions : info.note.preemptions}};
   if (info.uid) json.update({{"user", userName(*info.uid)}, {"account", info.account}, {"name", info.name}});
-  if (view.job != nullptr) json.update({{"priority", view.job->priority}, {"resources", totalOf(*view.job)}});
+  if (view.job != nullptr)
+    json.update({{"priority", view.job->variant().priority}, {"resources", totalOf(*view.job)}});
   if (view.position > 0) json["position"] = view.position;
   if (view.turn > 0) json["order"] = view.turn;
   if (info.pending()) {

@@ -50,8 +50,8 @@ class ArrayPlanner {
     waiting_.insert(task.id);
     std::tie(task.id, task.running, task.startTime, task.protectedUntil) =
         std::tuple(++lastId_, true, now_, kNever);
-    std::tie(task.partition, task.flavors, task.holdings) =
-        std::tie(start.partition, start.flavors, start.holdings);
+    task.variants = {task.variants[start.variant]};
+    std::tie(task.flavors, task.holdings) = std::tie(start.flavors, start.holdings);
     planner_.put(task);
   }
 
@@ -106,7 +106,7 @@ Json outcomeJson(const Outcome& outcome, const std::vector<Node>& nodes) {
 void printOutcome(const Outcome& outcome, const Inputs& inputs) {
   const State& state = inputs.state;
   std::map<JobId, std::string_view> partitions;
-  for (const Job& job : state.jobs) partitions[job.id] = job.partition;
+  for (const Job& job : state.jobs) partitions[job.id] = job.variant().partition;
   const auto named = [&](JobId job) {
     return fmt::format("job {} ({})", inputs.labelOf(job), partitions[job]);
   };

@@ -154,7 +154,7 @@ std::vector<MemberReport> reportWithoutPolicy(const Inputs& inputs) {
     for (const auto& [resource, amount] : totalOf(job)) {
       const auto flavor = job.flavors.find(resource);
       if (resource.find(':') != std::string::npos) continue;
-      used[job.partition][{flavor == job.flavors.end() ? "" : flavor->second, resource}] += amount;
+      used[job.variant().partition][{flavor == job.flavors.end() ? "" : flavor->second, resource}] += amount;
     }
   }
   std::vector<MemberReport> members;

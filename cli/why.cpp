@@ -85,9 +85,9 @@ class Explanation {
   static std::string demand(const Job& job) {
     std::string text = tresList(totalOf(job));
     if (job.running) return text;
-    if (job.shape.exclusive) text += " and whole nodes";
+    if (job.variant().shape.exclusive) text += " and whole nodes";
     if (!job.constraint.empty()) text += ", with the constraint " + job.constraint;
-    if (job.topology.mode == Mode::Required) text += ", within one " + job.topology.level;
+    if (job.variant().topology.mode == Mode::Required) text += ", within one " + job.variant().topology.level;
     return text;
   }
 
@@ -148,8 +148,9 @@ class Explanation {
          fmt::format("{}: {}{}", obstacle.flavor, obstacle.message,
                      lacksQuota ? "; short by " + amount(obstacle.needed - obstacle.available) : ""));
     if (const std::optional<Usage>& own = shortage.usage) {
-      line("", fmt::format("{} has a quota of {} and uses {}{}{}", view_.job->partition, amount(own->nominal),
-                           amount(own->used), own->lent > 0 ? "; it lends " + amount(own->lent) : "",
+      line("", fmt::format("{} has a quota of {} and uses {}{}{}", view_.job->variant().partition,
+                           amount(own->nominal), amount(own->used),
+                           own->lent > 0 ? "; it lends " + amount(own->lent) : "",
                            own->borrowingLimit ? "; it may borrow " + amount(*own->borrowingLimit) : ""));
     }
     std::vector<std::string> holders;

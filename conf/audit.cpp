@@ -112,8 +112,8 @@ void checkLevels(const Settings& settings, const Levels& levels, Findings& findi
     findings.add("Settings/", "defaultTopology names the level {}, but the levels are {}",
                  quoted(request.level), printable(levels.list()));
   };
-  check(settings.defaultTopology);
-  for (const auto& entry : settings.queueTopology) check(entry.second);
+  check(settings.jobDefaults.topology);
+  for (const auto& entry : settings.jobDefaults.queueTopology) check(entry.second);
 }
 
 class SiteAudit {

@@ -21,6 +21,7 @@ constexpr auto kVictimOrders =
                                       {"LeastDisruption", VictimOrder::LeastDisruption}});
 constexpr auto kObserves = std::to_array<Word<bool>>({{"Enforce", false}, {"Observe", true}});
 constexpr auto kNeverBorrows = std::to_array<Word<bool>>({{"MayBorrow", false}, {"NeverBorrow", true}});
+constexpr auto kProtectsGuests = std::to_array<Word<bool>>({{"Preemptible", false}, {"Protected", true}});
 constexpr auto kPreemptTypes =
     std::to_array<Word<std::string_view>>({{"preempt/none", ""},
                                            {"preempt/qos", "preempt/qos"},
@@ -55,9 +56,14 @@ void readQueueSettings(const Value& value, Draft& draft) {
   Fields fields(value);
   const Value& name = fields.need("name");
   draft.settingsQueues.push_back(&name);
-  const TopologyRequest request = readRequest(fields.need("defaultTopology"), draft);
-  if (!draft.policy.settings.queueTopology.try_emplace(readName(name), request).second) {
+  Settings& settings = draft.policy.settings;
+  const Value* minRuntime = fields.find("minRuntime");
+  if (!settings.minRuntime.try_emplace(readName(name), minRuntime != nullptr ? readDuration(*minRuntime) : 0)
+           .second) {
     name.fail(fmt::format("the queue {} appears twice", quoted(name.scalar)));
+  }
+  if (const Value* value = fields.find("defaultTopology")) {
+    settings.jobDefaults.queueTopology[name.scalar] = readRequest(*value, draft);
   }
   fields.finish(draft.warnings);
 }
@@ -89,9 +95,17 @@ void readSettings(const Manifest& manifest, Draft& draft) {
   spec.choose("otherPreemptType", kPreemptTypes, settings.otherPreemptType);
   spec.choose("nonRequeueableJobs", kNeverBorrows, settings.onlyRequeueableBorrow);
   if (const Value* value = spec.find("reclaimPatience")) settings.reclaimPatience = readDuration(*value);
+  spec.choose("guests", kProtectsGuests, settings.guestsAreProtected);
+  if (const Value* value = spec.find("guaranteeLevel");
+      value != nullptr && lowercase(readText(*value)) != "none") {
+    settings.guaranteeLevel = readName(*value);
+  }
+  if (const Value* value = spec.find("holdAfter")) {
+    settings.holdAfter = lowercase(readText(*value)) == "unlimited" ? kNever : readDuration(*value);
+  }
   if (const Value* value = spec.find("metricsFile")) settings.metricsFile = readPath(*value);
   if (const Value* value = spec.find("defaultTopology"))
-    settings.defaultTopology = readRequest(*value, draft);
+    settings.jobDefaults.topology = readRequest(*value, draft);
   for (const Value& queue : spec.orEmpty("queues").list()) readQueueSettings(queue, draft);
   settings.hwloc = readHwlocFiles(spec.orEmpty("hwloc"), draft);
   spec.finish(draft.warnings);

@@ -19,35 +19,55 @@ struct Bounds {
   std::int64_t most = 0;
 };
 
-// Calls visit(name, field, its value in `other`), with bounds as well for a number.
+constexpr auto kNodeStates = std::to_array<Word<NodeState>>({{"up", NodeState::Up},
+                                                             {"idle", NodeState::Up},
+                                                             {"mixed", NodeState::Up},
+                                                             {"allocated", NodeState::Up},
+                                                             {"poweredDown", NodeState::PoweredDown},
+                                                             {"booting", NodeState::Booting},
+                                                             {"completing", NodeState::Completing},
+                                                             {"drain", NodeState::Drained},
+                                                             {"down", NodeState::Down}});
+
+constexpr Bounds kTimeBounds{0, kLatestTime};
+constexpr Bounds kCountBounds{0, kMostTasks};
+constexpr Bounds kPriorityBounds{-kMostAmount, kMostAmount};
+
+// Both call visit(name, field, its value in `other`), with bounds as well for a number.
 template <typename MaybeConstJob, typename Visit>
-void visitPlainFields(MaybeConstJob& job, const Job& other, Visit visit) {
-  constexpr Bounds kTime{0, kLatestTime};
-  constexpr Bounds kCount{0, kMostTasks};
-  constexpr Bounds kPriority{-kMostAmount, kMostAmount};
-  visit("priority", job.priority, other.priority, kPriority);
-  visit("multifactor", job.multifactor, other.multifactor, kPriority);
-  visit("submitTime", job.submitTime, other.submitTime, kTime);
-  visit("startTime", job.startTime, other.startTime, kTime);
-  visit("timeLimit", job.timeLimit, other.timeLimit, kTime);
+void visitJobFields(MaybeConstJob& job, const Job& other, Visit visit) {
+  visit("multifactor", job.multifactor, other.multifactor, kPriorityBounds);
+  visit("submitTime", job.submitTime, other.submitTime, kTimeBounds);
+  visit("startTime", job.startTime, other.startTime, kTimeBounds);
   visit("protectedUntil", job.protectedUntil, other.protectedUntil, Bounds{0, kNever});
-  visit("preemptions", job.preemptions, other.preemptions, kCount);
+  visit("preemptions", job.preemptions, other.preemptions, kCountBounds);
   visit("neverBorrows", job.neverBorrows, other.neverBorrows);
-  visit("otherPartitions", job.otherPartitions, other.otherPartitions);
+  visit("requeueable", job.requeueable, other.requeueable);
+  visit("preemptClass", job.preemptClass, other.preemptClass);
   visit("leader", job.leader, other.leader, Bounds{0, INT64_MAX});
-  visit("tasks", job.shape.tasks, other.shape.tasks, Bounds{1, kMostTasks});
-  visit("perTask", job.shape.perTask, other.shape.perTask);
-  visit("perNode", job.shape.perNode, other.shape.perNode);
-  visit("maxTasks", job.shape.maxTasks, other.shape.maxTasks, kCount);
-  visit("maxTasksPerNode", job.shape.maxTasksPerNode, other.shape.maxTasksPerNode, kCount);
-  visit("minNodes", job.shape.minNodes, other.shape.minNodes, kCount);
-  visit("maxNodes", job.shape.maxNodes, other.shape.maxNodes, kCount);
-  visit("exclusive", job.shape.exclusive, other.shape.exclusive);
-  visit("allMemory", job.shape.allMemory, other.shape.allMemory);
-  visit("leastDemand", job.leastDemand, other.leastDemand);
   visit("constraint", job.constraint, other.constraint);
   visit("prefer", job.prefer, other.prefer);
   visit("flavors", job.flavors, other.flavors);
+}
+
+template <typename MaybeConstVariant, typename Visit>
+void visitVariantFields(MaybeConstVariant& variant, const Variant& other, Visit visit) {
+  visit("queue", variant.queue, other.queue);
+  visit("priority", variant.priority, other.priority, kPriorityBounds);
+  visit("timeLimit", variant.timeLimit, other.timeLimit, kTimeBounds);
+  visit("tasks", variant.shape.tasks, other.shape.tasks, Bounds{1, kMostTasks});
+  visit("perTask", variant.shape.perTask, other.shape.perTask);
+  visit("perNode", variant.shape.perNode, other.shape.perNode);
+  visit("maxTasks", variant.shape.maxTasks, other.shape.maxTasks, kCountBounds);
+  visit("maxTasksPerNode", variant.shape.maxTasksPerNode, other.shape.maxTasksPerNode, kCountBounds);
+  visit("minNodes", variant.shape.minNodes, other.shape.minNodes, kCountBounds);
+  visit("maxNodes", variant.shape.maxNodes, other.shape.maxNodes, kCountBounds);
+  visit("exclusive", variant.shape.exclusive, other.shape.exclusive);
+  visit("allMemory", variant.shape.allMemory, other.shape.allMemory);
+  visit("leastDemand", variant.leastDemand, other.leastDemand);
+  visit("awaitsReservedNodes", variant.awaitsReservedNodes, other.awaitsReservedNodes);
+  visit("reservation", variant.reservation, other.reservation);
+  visit("preemptableClasses", variant.preemptableClasses, other.preemptableClasses);
 }
 
 }  // namespace cohort

@@ -14,12 +14,6 @@ namespace {
 constexpr std::size_t kMostBytes = std::size_t{1} << 30;
 
 constexpr auto kIsRunning = std::to_array<Word<bool>>({{"pending", false}, {"running", true}});
-constexpr auto kIsDrained = std::to_array<Word<bool>>({{"up", false},
-                                                       {"idle", false},
-                                                       {"mixed", false},
-                                                       {"allocated", false},
-                                                       {"drain", true},
-                                                       {"down", true}});
 
 template <typename Number>
 void read(const Value& value, Number& number, Bounds bounds) {
@@ -40,6 +34,12 @@ void read(const Value& value, std::map<std::string, std::string>& texts) {
 
 void read(const Value& value, Resources& resources) {
   for (const Value& field : value.map()) resources[field.key] = field.integer(0, kMostAmount);
+}
+
+auto readerOf(Fields& fields) {
+  return [&fields](std::string_view name, auto& field, const auto& /*other*/, auto... bounds) {
+    if (const Value* given = fields.find(name)) read(*given, field, bounds...);
+  };
 }
 
 const Value& needMap(const Value& value, std::string_view what) {
@@ -94,7 +94,8 @@ class StateReader {
     }
     read(fields.orEmpty("features"), node.features);
     read(fields.need("resources"), node.resources);
-    fields.choose("state", kIsDrained, node.drained);
+    fields.choose("state", kNodeStates, node.state);
+    if (const Value* weight = fields.find("weight")) node.weight = weight->integer(0, UINT32_MAX);
     if (const Value* threads = fields.find("cpusPerCore")) node.cpusPerCore = threads->integer(1, UINT16_MAX);
     node.cells = readCells(fields.orEmpty("cells"));
     fields.finish(warnings_);
@@ -119,19 +120,31 @@ class StateReader {
     job.id = fields.need("id").integer(0, INT64_MAX);
     if (!jobIds_.insert(job.id).second) value.fail(fmt::format("job {} appears twice", job.id));
     if (const Value* label = fields.find("label")) loaded_.labels[job.id] = label->text();
-    job.partition = fields.need("partition").text();
+
     job.running = fields.need("state").oneOf(kIsRunning);
-    visitPlainFields(job, job,
-                     [&](std::string_view name, auto& field, const auto& /*other*/, auto... bounds) {
-                       if (const Value* given = fields.find(name)) read(*given, field, bounds...);
-                     });
-    if (const Value* topology = fields.find("topology")) job.topology = readTopology(*topology);
-    if (const Value* allowed = fields.find("allowedNodes")) job.allowedNodes = readNodeSet(*allowed);
+    visitJobFields(job, job, readerOf(fields));
+    job.variant() = readVariant(fields);
+    for (const Value& partition : fields.orEmpty("otherPartitions").list()) {
+      job.variants.push_back(movedTo(partition.text(), job.variant()));
+    }
+    for (const Value& other : fields.orEmpty("otherVariants").list()) {
+      Fields variant(other);
+      job.variants.push_back(readVariant(variant));
+      variant.finish(warnings_);
+    }
     if (const Value* required = fields.find("requiredNodes")) job.requiredNodes = readNodeIds(*required);
     job.holdings = readHoldings(fields);
     if (!job.running && !job.holdings.empty())
       value.fail(fmt::format("job {} is pending, but has nodes", job.id));
     fields.finish(warnings_);
+  }
+
+  Variant readVariant(Fields& fields) {
+    Variant variant = variantIn(fields.need("partition").text());
+    visitVariantFields(variant, variant, readerOf(fields));
+    if (const Value* topology = fields.find("topology")) variant.topology = readTopology(*topology);
+    if (const Value* allowed = fields.find("allowedNodes")) variant.allowedNodes = readNodeSet(*allowed);
+    return variant;
   }
 
   TopologyRequest readTopology(const Value& value) {
@@ -164,6 +177,10 @@ class StateReader {
       return found->second;
     };
     for (const Value& node : job.orEmpty("held").map()) read(node, holdingOn(node).resources);
+    for (const Value& node : job.orEmpty("sharedGpus").map()) {
+      for (const Value& gpu : node.list())
+        read(gpu, holdingOn(node).sharedGpus.emplace_back(), {0, UINT16_MAX});
+    }
     for (const Value& node : job.orEmpty("heldCells").map()) {
       Holding& holding = holdingOn(node);
       holding.cells = readCells(node);

@@ -21,7 +21,9 @@ Json describe(const std::vector<Cell>& cells) {
 
 Json describe(const Node& node) {
   Json json{{"name", node.name}, {"features", node.features}, {"resources", node.resources}};
-  if (node.drained) json["state"] = "drain";
+  if (node.state != NodeState::Up)
+    json["state"] = std::ranges::find(kNodeStates, node.state, &Word<NodeState>::value)->name;
+  if (node.weight != Node().weight) json["weight"] = node.weight;
   if (node.cpusPerCore != 1) json["cpusPerCore"] = node.cpusPerCore;
   if (!node.cells.empty()) json["cells"] = describe(node.cells);
   return json;
@@ -35,33 +37,51 @@ Json describe(const TopologyRequest& request) {
   return json;
 }
 
+auto writerTo(Json& json) {
+  return [&json](std::string_view name, const auto& field, const auto& usual, auto... /*bounds*/) {
+    const bool always = name == "priority" || name == "submitTime" || name == "tasks" || name == "perTask";
+    if (always || field != usual) json[std::string(name)] = field;
+  };
+}
+
 class JobWriter {
  public:
   JobWriter(const std::vector<Node>& nodes, const std::map<JobId, std::string>& labels)
       : nodes_(nodes), labels_(labels) {}
 
   Json operator()(const Job& job) {
-    Json json{{"id", job.id}, {"partition", job.partition}, {"state", job.running ? "running" : "pending"}};
+    Json json{{"id", job.id},
+              {"partition", job.variant().partition},
+              {"state", job.running ? "running" : "pending"}};
     if (labels_.contains(job.id)) json["label"] = labels_.at(job.id);
-    visitPlainFields(job, Job{},
-                     [&](std::string_view name, const auto& field, const auto& usual, auto... /*bounds*/) {
-                       const bool always =
-                           name == "priority" || name == "submitTime" || name == "tasks" || name == "perTask";
-                       if (always || field != usual) json[std::string(name)] = field;
-                     });
-    if (job.topology != TopologyRequest{}) json["topology"] = describe(job.topology);
-    if (job.allowedNodes) json["allowedNodes"] = hostlistOf(*job.allowedNodes);
+    addVariant(job.variant(), json);
+    visitJobFields(job, Job{}, writerTo(json));
+    for (const Variant& other : std::span(job.variants).subspan(1)) {
+      if (other == movedTo(other.partition, job.variant()) && !json.contains("otherVariants")) {
+        json["otherPartitions"].push_back(other.partition);
+      } else {
+        addVariant(other, json["otherVariants"].emplace_back());
+      }
+    }
     if (!job.requiredNodes.empty()) json["requiredNodes"] = hostlistOf(job.requiredNodes);
     for (const Holding& holding : job.holdings) {
       const std::string& node = nodes_[holding.node].name;
       json["nodes"][node] = holding.tasks;
       if (!holding.resources.empty()) json["held"][node] = holding.resources;
+      if (!holding.sharedGpus.empty()) json["sharedGpus"][node] = holding.sharedGpus;
       if (!holding.cells.empty()) json["heldCells"][node] = describe(holding.cells);
     }
     return json;
   }
 
  private:
+  void addVariant(const Variant& variant, Json& json) {
+    json["partition"] = variant.partition;
+    visitVariantFields(variant, variantIn(variant.partition), writerTo(json));
+    if (variant.topology != TopologyRequest{}) json["topology"] = describe(variant.topology);
+    if (variant.allowedNodes) json["allowedNodes"] = hostlistOf(*variant.allowedNodes);
+  }
+
   std::string hostlistOf(const std::vector<NodeId>& ids) const {
     std::vector<std::string> names;
     names.reserve(ids.size());

@@ -57,32 +57,35 @@ Queue* Cluster::queue(std::string_view name) {
   return tenant == nullptr ? nullptr : &queueOf(*tenant);
 }
 
-Workload Cluster::workloadOf(const Job& job, Queue* queue) {
-  return {.kind = kinds.of(job),
-          .queue = queue,
-          .tasks = std::max<Count>(job.shape.tasks, 1),
-          .maxTasks = job.shape.maxTasks,
-          .priority = job.priority,
+Workload Cluster::workloadOf(const Job& job, std::size_t index) {
+  const Variant& variant = job.variants[index];
+  return {.kind = kinds.of(job, variant),
+          .queue = queue(variant.queue),
+          .tasks = std::max<Count>(variant.shape.tasks, 1),
+          .maxTasks = variant.shape.maxTasks,
+          .priority = variant.priority,
           .submitTime = job.submitTime,
-          .timeLimit = job.timeLimit,
+          .timeLimit = variant.timeLimit,
           .id = job.id,
           .leader = job.leader,
           .preemptions = job.preemptions,
-          .neverBorrows = job.neverBorrows};
+          .neverBorrows = job.neverBorrows,
+          .variant = index,
+          .partition = &*partitions_.insert(variant.partition).first};
 }
 
 Running Cluster::runningOf(const Job& job) {
   Running running{.id = job.id,
-                  .priority = job.priority,
+                  .priority = job.variant().priority,
                   .startTime = job.startTime,
                   .submitTime = job.submitTime,
-                  .endTime = endOf(job.startTime, job.timeLimit),
+                  .endTime = endOf(job.startTime, job.variant().timeLimit),
                   .protectedUntil = job.protectedUntil,
                   .leader = job.leader,
                   .preemptions = job.preemptions,
                   .neverBorrows = job.neverBorrows,
-                  .queue = queue(job.partition)};
-  const Piece piece = kinds.pieceOf(job.shape);
+                  .queue = queue(job.variant().queue)};
+  const Piece piece = kinds.pieceOf(job.variant().shape);
   for (const Holding& holding : job.holdings) {
     if (holding.node >= 0 && holding.node < nodeTable.size())
       running.footprint.push_back(nodeTable.allocationOf(holding, piece));
@@ -95,7 +98,8 @@ Running Cluster::runningOf(const Job& job) {
 // What no node offers cannot be in the footprint, but counts against quota all the same.
 Resources Cluster::amountsOf(const Job& job, const Footprint& footprint) const {
   Resources amounts;
-  for (const auto& [resource, amount] : job.shape.perTask) amounts[resource] = times(job.shape.tasks, amount);
+  for (const auto& [resource, amount] : job.variant().shape.perTask)
+    amounts[resource] = times(job.variant().shape.tasks, amount);
   for (ResourceId resource = 0; !footprint.empty() && resource < nodeTable.resources().size(); ++resource) {
     Amount& amount = amounts[nodeTable.resources()[resource]] = 0;
     for (const Allocation& allocation : footprint)

@@ -26,6 +26,8 @@ struct Workload {
   JobId leader = 0;
   int preemptions = 0;
   bool neverBorrows = false;
+  std::size_t variant = 0;
+  const std::string* partition = nullptr;
 };
 
 struct Running {
@@ -110,7 +112,8 @@ class Cluster {
   Queue* queue(std::string_view name);
   Queue& queueOf(const Tenant& tenant) { return *queueOfTenant_[tenant.index]; }
 
-  Workload workloadOf(const Job& job, Queue* queue);
+  // Its queue is null if the variant has none.
+  Workload workloadOf(const Job& job, std::size_t variant);
   Running runningOf(const Job& job);
   // The account in which a job with this footprint pays for a resource, if nobody has chosen its flavor:
   // that of the first flavor that has most of its nodes.
@@ -154,6 +157,7 @@ class Cluster {
   std::set<Running*, EndsFirst> byEndTime_;  // Those that have one.
   std::multimap<JobId, Running*> byLeader_;
   double sumOfSizes_ = 0;
+  std::set<std::string> partitions_;  // That workloads point to.
 };
 
 // A rehearsal that ends by lifting the caps that were set in it.

@@ -11,8 +11,9 @@ std::string_view codeOf(Reason reason) {
 }
 
 std::string_view nameOf(Cause cause) {
-  constexpr std::array kNames{"InClusterQueue", "InCohortReclamation", "InCohortFairSharing",
-                              "InCohortReclaimWhileBorrowing"};
+  constexpr std::array kNames{
+      "InClusterQueue",     "InCohortReclamation", "InCohortFairSharing", "InCohortReclaimWhileBorrowing",
+      "GuestOnOwnersNodes", "SpreadOverDomains",   "OtherPreemptType"};
   return kNames.at(static_cast<std::size_t>(cause));
 }
 

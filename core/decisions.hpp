@@ -11,7 +11,16 @@
 
 namespace cohort {
 
-enum class Cause { InClusterQueue, InCohortReclamation, InCohortFairSharing, InCohortReclaimWhileBorrowing };
+// The ground on which a job may take another's place. The first four are Kueue's.
+enum class Cause {
+  InClusterQueue,
+  InCohortReclamation,
+  InCohortFairSharing,
+  InCohortReclaimWhileBorrowing,
+  GuestOnOwnersNodes,
+  SpreadOverDomains,
+  OtherPreemptType,
+};
 
 struct Victim {
   JobId job = 0;
@@ -21,11 +30,22 @@ struct Victim {
 
 struct Start {
   JobId job = 0;
+  std::size_t variant = 0;  // Its index among the job's.
   std::string partition;
+  std::string queue;
   std::map<std::string, std::string> flavors;
   bool borrowing = false;
   std::vector<Holding> holdings;  // With their resources spelled out.
   std::vector<Victim> victims;
+};
+
+// What a running job is charged of one resource in one flavor.
+struct Charged {
+  std::string flavor;
+  std::string resource;
+  Amount amount = 0;
+
+  bool operator==(const Charged&) const = default;
 };
 
 struct Plan {

@@ -102,7 +102,9 @@ struct Planner::Parts {
       if (workload.leader == 0) grow(cluster, holds, workload, now, decision.admissions[i]);
       place(cluster, decision.admissions[i]);
       starts.push_back({.job = workload.id,
-                        .partition = workload.queue->policy->name,
+                        .variant = workload.variant,
+                        .partition = *workload.partition,
+                        .queue = workload.queue->policy->name,
                         .victims = preempt(decision.admissions[i].victims)});
     }
     for (std::size_t i = 0; i < decision.workloads.size(); ++i) {
@@ -192,10 +194,10 @@ void Planner::erase(JobId job) {
   }
 }
 
-void Planner::setDrained(NodeId node, bool drained) {
-  if (nodes().at(node).drained == drained) return;
-  parts_->cluster.nodeTable.setDrained(node, drained);
-  parts_->offers.noteChange(!drained);
+void Planner::setState(NodeId node, NodeState state) {
+  if (nodes().at(node).state == state) return;
+  parts_->cluster.nodeTable.setState(node, state);
+  parts_->offers.noteChange(takesJobs(state));
 }
 
 Plan Planner::plan(Time now, std::size_t mostStarts) {
@@ -254,6 +256,27 @@ std::vector<JobId> Planner::pending(std::string_view queue) const {
 bool Planner::borrows(JobId job) const {
   const Running* running = parts_->cluster.find(job);
   return running != nullptr && isBorrowing(*running);
+}
+
+std::vector<Victim> Planner::atRisk() {
+  std::vector<Victim> jobs;
+  for (const Queue& queue : parts_->cluster.queues) {
+    for (const Running* job : queue.running) {
+      if (isBorrowing(*job) && !job->neverBorrows) jobs.push_back({job->id, Cause::InCohortReclamation});
+    }
+  }
+  return jobs;
+}
+
+std::vector<Charged> Planner::charges(JobId job) const {
+  const Ledger& ledger = parts_->cluster.ledger;
+  std::vector<Charged> charges;
+  if (const Running* running = parts_->cluster.find(job)) {
+    for (const auto& [account, amount] : running->charges) {
+      charges.push_back({ledger.flavors()[account->flavor], ledger.resources()[account->resource], amount});
+    }
+  }
+  return charges;
 }
 
 std::map<std::string, std::string> Planner::flavors(JobId job) const {

@@ -22,7 +22,7 @@ class Planner {
   void put(const Job& job);
   // Forgets a job, if it is known.
   void erase(JobId job);
-  void setDrained(NodeId node, bool drained);
+  void setState(NodeId node, NodeState state);
 
   // Decides, and takes its decisions as carried out: started jobs run from `now`, and victims are
   // forgotten until they are put again. With `mostStarts` reached, the next call goes on from there.
@@ -44,6 +44,10 @@ class Planner {
   std::vector<JobId> pending(std::string_view queue) const;
   // Whether a running job's queue is over its quota in something that the job holds.
   bool borrows(JobId job) const;
+  // The running jobs that an owner could take now, the likeliest victims first.
+  std::vector<Victim> atRisk();
+  // What a running job counts for, by today's policy and nodes.
+  std::vector<Charged> charges(JobId job) const;
   // A running job's flavor for each resource that counts.
   std::map<std::string, std::string> flavors(JobId job) const;
   // Every queue and cohort, parents before their children.

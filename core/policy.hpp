@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/resources.hpp"
-#include "topology/placement.hpp"
+#include "job/variants.hpp"
 
 namespace cohort {
 
@@ -62,16 +62,6 @@ struct ClusterQueue : Member {
 enum class FairStrategy { LessThanOrEqualToFinalShare, LessThanInitialShare };
 enum class VictimOrder { NewestFirst, LeastLostWork, LeastDisruption };
 
-// A job's wish for closeness, with levels by name. See core/room/levels.hpp.
-struct TopologyRequest {
-  Mode mode = Mode::Unconstrained;
-  std::string level;
-  Count segmentSize = 0;  // In tasks; 0 for no segments.
-  std::string segmentLevel;
-
-  bool operator==(const TopologyRequest&) const = default;
-};
-
 struct HwlocFile {
   std::vector<std::string> nodes;  // Expanded.
   std::string path;                // Resolved against the folder of the file that names it.
@@ -82,12 +72,15 @@ struct Settings {
   VictimOrder victimOrder = VictimOrder::LeastDisruption;
   // An owner waits this long for victims that are about to reach their time limit, and does not kill them.
   Time reclaimPatience = 0;
+  bool guestsAreProtected = false;
+  std::string guaranteeLevel;  // Queues own whole domains of this level. Empty for none.
+  Time holdAfter = 3600;       // How long a queue's first job waits for a hold that time limits do not give.
+  std::map<std::string, Time, std::less<>> minRuntime;  // By queue.
 
   // The rest concerns a live cluster only.
   bool observeOnly = false;
   std::string metricsFile;
-  TopologyRequest defaultTopology{Mode::Preferred, "node", 0, ""};
-  std::map<std::string, TopologyRequest> queueTopology;  // A queue's own default.
+  JobDefaults jobDefaults;
   std::string otherPreemptType;  // "preempt/qos" or "preempt/partition_prio", for partitions without a queue.
   bool onlyRequeueableBorrow = false;  // Jobs that Slurm cannot requeue never borrow.
   std::vector<HwlocFile> hwloc;

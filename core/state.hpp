@@ -1,89 +1,33 @@
 // The cluster as plain data: what the plugin reads from Slurm, and scohort from a state file.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "core/policy.hpp"
+#include "job/job.hpp"
 
 namespace cohort {
 
-using JobId = std::int64_t;
-
-// A NUMA node of a machine, or the part of one that a job holds.
-struct Cell {
-  int socket = 0;
-  Amount cpus = 0;
-  Amount gpus = 0;
-
-  bool operator==(const Cell&) const = default;
+enum class NodeState : std::uint8_t {
+  Up,
+  PoweredDown,  // It takes jobs, but only if the nodes that are up cannot.
+  Booting,      // These two have no room now, and will again by themselves.
+  Completing,
+  Drained,  // These two are out of service.
+  Down,
 };
+
+inline bool takesJobs(NodeState state) { return state <= NodeState::PoweredDown; }
+inline bool isInService(NodeState state) { return state < NodeState::Drained; }
 
 struct Node {
   std::string name;
   std::vector<std::string> features;
   Resources resources;
-  bool drained = false;
+  NodeState state = NodeState::Up;
   Amount cpusPerCore = 1;   // CPUs are handed out in multiples of this.
   std::vector<Cell> cells;  // Empty without an hwloc description.
+  std::int64_t weight = 1;  // Lighter nodes are used first.
 
   bool operator==(const Node&) const = default;
-};
-
-// What a running job has on one node.
-struct Holding {
-  NodeId node = 0;
-  Count tasks = 0;
-  Resources resources;      // Empty stands for tasks × perTask + perNode.
-  std::vector<Cell> cells;  // Empty, or one for each of the node's cells.
-
-  bool operator==(const Holding&) const = default;
-};
-
-// What a job asks for. Most jobs are just tasks × perTask.
-struct Shape {
-  Count tasks = 1;
-  Resources perTask;
-  Resources perNode;          // On each node, however many tasks it gets.
-  Count maxTasks = 0;         // If above `tasks`, the job grows toward it as far as quota and room are free.
-  Count maxTasksPerNode = 0;  // Here and below, 0 sets no bound.
-  Count minNodes = 0;
-  Count maxNodes = 0;
-  bool exclusive = false;  // Needs idle nodes, and holds all of their CPUs and devices.
-  bool allMemory = false;  // Holds all the memory of its nodes.
-
-  bool operator==(const Shape&) const = default;
-};
-
-struct Job {
-  JobId id = 0;
-  std::string partition;
-  std::vector<std::string> otherPartitions;  // A pending job starts in whichever admits it first.
-  JobId leader = 0;  // For each part of a heterogeneous job, the first part. All start, or none.
-
-  std::int64_t priority = 0;
-  std::int64_t multifactor = 0;  // Orders equal priorities within a queue, before submit time.
-  Time submitTime = 0;
-  Time timeLimit = kNever;  // A running job ends by startTime + timeLimit.
-  int preemptions = 0;
-  bool neverBorrows = false;  // Starts only within its queue's nominal quota, and is no other queue's victim.
-
-  Shape shape;
-  std::string constraint;  // As --constraint, with counts and brackets.
-  std::string prefer;      // As --prefer.
-  TopologyRequest topology;
-  std::shared_ptr<const NodeSet> allowedNodes;  // Null for all. Partition, reservation and --exclude.
-  std::vector<NodeId> requiredNodes;
-  Resources leastDemand;  // What Slurm was seen to allocate, where that is more than the shape suggests.
-
-  bool running = false;
-  Time startTime = 0;
-  Time protectedUntil = 0;  // No victim before this time.
-  // Resource to flavor. If empty, each is the first flavor of the queue that has the job's nodes.
-  std::map<std::string, std::string> flavors;
-  std::vector<Holding> holdings;
 };
 
 struct State {

@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/decisions.hpp"
+#include "job/job.hpp"
 
 namespace cohort {
 

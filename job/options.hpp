@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/policy.hpp"
+#include "job/job.hpp"
 
 namespace cohort {
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/state.hpp"
+#include "job/job.hpp"
 
 namespace cohort {
 

@@ -3,11 +3,6 @@
 namespace cohort {
 namespace {
 
-const TopologyRequest& defaultTopology(const Settings& settings, const std::string& queue) {
-  const auto own = settings.queueTopology.find(queue);
-  return own == settings.queueTopology.end() ? settings.defaultTopology : own->second;
-}
-
 std::map<std::string, std::string> spelledOut(const std::map<std::string, std::string>& flavors,
                                               const Job& job) {
   const auto all = flavors.find("*");
@@ -16,20 +11,37 @@ std::map<std::string, std::string> spelledOut(const std::map<std::string, std::s
   const auto cover = [&](const Resources& resources) {
     for (const auto& resource : resources) each.try_emplace(resource.first, all->second);
   };
-  cover(job.shape.perTask);
-  cover(job.shape.perNode);
+  cover(job.variant().shape.perTask);
+  cover(job.variant().shape.perNode);
   for (const Holding& holding : job.holdings) cover(holding.resources);
   return each;
 }
 
 }  // namespace
 
-void completeJob(Job& job, Request request, std::int64_t nice, const JobNote& note,
-                 const Settings& settings) {
-  job.topology = note.topology.value_or(defaultTopology(settings, job.partition));
-  request.inNodeUnits = job.topology.segmentSize > 0;
-  job.shape = shapeOf(request);
-  job.priority = note.priority - nice;
+const TopologyRequest& JobDefaults::topologyIn(const std::string& queue) const {
+  const auto own = queueTopology.find(queue);
+  return own == queueTopology.end() ? topology : own->second;
+}
+
+Variant movedTo(const std::string& partition, Variant variant) {
+  variant.queue = variant.partition = partition;
+  return variant;
+}
+
+Variant variantIn(const std::string& partition) { return movedTo(partition, {}); }
+
+Variant variantIn(const std::string& partition, Request request, std::int64_t nice, const JobNote& note,
+                  const JobDefaults& defaults) {
+  Variant variant = variantIn(partition);
+  variant.topology = note.topology.value_or(defaults.topologyIn(variant.queue));
+  request.inNodeUnits = variant.topology.segmentSize > 0;
+  variant.shape = shapeOf(request);
+  variant.priority = note.priority - nice;
+  return variant;
+}
+
+void applyNote(const JobNote& note, Job& job) {
   job.neverBorrows = note.neverBorrows;
   job.preemptions = note.preemptions;
   if (note.firstSubmitTime != 0) job.submitTime = note.firstSubmitTime;

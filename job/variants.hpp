@@ -1,4 +1,5 @@
-// The last step from a Slurm job to the planner's Job, which the plugin and scohort share.
+// The step from a Slurm job to the planner's, which the plugin and scohort share. Only this code knows how a
+// job's queue is chosen.
 #pragma once
 
 #include "job/note.hpp"
@@ -6,9 +7,27 @@
 
 namespace cohort {
 
-// `job` comes with what Slurm's record says outright: its id, partitions, times, constraints and holdings.
-// This adds its shape, topology request, priority, flavors and what earlier preemptions have left. The note
-// stands for the QOS's priority, the job's options, --switches, --segment and `nonRequeueableJobs`.
-void completeJob(Job& job, Request request, std::int64_t nice, const JobNote& note, const Settings& settings);
+// What the Settings decide about jobs that do not say otherwise.
+struct JobDefaults {
+  TopologyRequest topology{Mode::Preferred, "node", 0, ""};
+  std::map<std::string, TopologyRequest> queueTopology;  // A queue's own.
+
+  const TopologyRequest& topologyIn(const std::string& queue) const;
+};
+
+// Has the partition and its queue, and nothing else yet.
+Variant variantIn(const std::string& partition);
+
+// The same in another partition, and so in that one's queue.
+Variant movedTo(const std::string& partition, Variant variant);
+
+// Also has the shape, the topology request and the priority. The note stands for the QOS's priority, the
+// job's options, --switches and --segment.
+Variant variantIn(const std::string& partition, Request request, std::int64_t nice, const JobNote& note,
+                  const JobDefaults& defaults);
+
+// Adds the job's flavors and protection, and what earlier preemptions have left. A running job has its
+// variant and its holdings already.
+void applyNote(const JobNote& note, Job& job);
 
 }  // namespace cohort

@@ -49,7 +49,7 @@ Node describe(const node_info_t& info, unsigned selectParameters) {
   node.resources = parseDevices(textOf(info.gres));
   node.resources[std::string(kCpu)] = info.cpus_efctv;
   node.resources[std::string(kMemory)] = static_cast<Amount>(info.real_memory - info.mem_spec_limit);
-  node.drained = takesNoJob(info.node_state);
+  if (takesNoJob(info.node_state)) node.state = NodeState::Drained;
   const int units = (selectParameters & kWholeSockets) != 0 ? info.sockets : info.sockets * info.cores;
   node.cpusPerCore = std::max(1, info.cpus / std::max(units, 1));
   return node;
@@ -139,7 +139,7 @@ std::vector<NodeId> Cluster::idsOf(const char* hostlist) {
   for (const std::string& node : expandHostlist(hostlist)) {
     const auto [entry, isNew] = nodeIds.try_emplace(node, nodes.size());
     if (isNew) {
-      nodes.push_back({.name = node, .drained = true});
+      nodes.push_back({.name = node, .state = NodeState::Drained});
       layouts.emplace_back();
     }
     ids.push_back(entry->second);

@@ -107,9 +107,9 @@ class AllowedNodes {
 
 // Of a running job only what it holds matters. Most then need no details for each node.
 void reshapeAsHeld(Job& job) {
-  job.shape = {.tasks = 0, .perTask = totalOf(job)};
-  for (const Holding& holding : job.holdings) job.shape.tasks += holding.tasks;
-  for (auto& entry : job.shape.perTask) entry.second /= job.shape.tasks;
+  job.variant().shape = {.tasks = 0, .perTask = totalOf(job)};
+  for (const Holding& holding : job.holdings) job.variant().shape.tasks += holding.tasks;
+  for (auto& entry : job.variant().shape.perTask) entry.second /= job.variant().shape.tasks;
   for (Holding& holding : job.holdings) {
     if (heldOn(job, {holding.node, holding.tasks}) == holding.resources) holding.resources.clear();
   }
@@ -135,25 +135,28 @@ class JobReader {
     job.id = record.job_id;
     job.leader = record.het_job_id;
     job.submitTime = record.submit_time;
-    job.timeLimit = timeLimitOf(record);
+
     job.constraint = textOf(record.features);
     std::string_view partitions = record.partition;
-    job.partition = takeField(partitions, ",");
     const Request request = requestOf(record, note, cluster_);
+    job.variant() = variantIn(std::string(takeField(partitions, ",")), request,
+                              std::int64_t{record.nice} - NICE_OFFSET, note, settings_.jobDefaults);
+    job.variant().timeLimit = timeLimitOf(record);
     if (holdsResources(record)) {
       job.running = true;
       job.startTime = record.start_time;
       job.protectedUntil = record.preemptable_time;
       job.holdings = holdingsOf(record, note, request, cluster_, machines_);
     } else {
-      while (!partitions.empty()) job.otherPartitions.emplace_back(takeField(partitions, ","));
       job.prefer = textOf(record.prefer);
       job.requiredNodes = cluster_.idsOf(record.req_nodes);
-      job.allowedNodes = allowed_.of(record);
+      job.variant().allowedNodes = allowed_.of(record);
+      while (!partitions.empty())
+        job.variants.push_back(movedTo(std::string(takeField(partitions, ",")), job.variant()));
       job.multifactor = multifactorOf(record.priority,
                                       cluster_.priorityType == "priority/cohort" && !settings_.observeOnly);
     }
-    completeJob(job, request, std::int64_t{record.nice} - NICE_OFFSET, note, settings_);
+    applyNote(note, job);
     if (!job.holdings.empty()) reshapeAsHeld(job);
     return job;
   }

@@ -120,21 +120,21 @@ class Replay {
     const TraceJob& recorded = trace_.jobs[index];
     const Settings& settings = planner_.policy().settings;
     Job job{.id = idOf(index),
-            .partition = recorded.owners[options_.ownerField],
+            .variants = {variantIn(recorded.owners[options_.ownerField])},
             .submitTime = recorded.submit,
-            .timeLimit = recorded.timeLimit,
             .preemptions = jobs_[index].preemptions,
-            .shape = recorded.shape,
             .constraint = recorded.constraint};
-    const auto own = settings.queueTopology.find(job.partition);
-    job.topology = own != settings.queueTopology.end() ? own->second : settings.defaultTopology;
+    Variant& variant = job.variant();
+    variant.timeLimit = recorded.timeLimit;
+    variant.shape = recorded.shape;
+    variant.topology = settings.jobDefaults.topologyIn(variant.queue);
     // A description of the nodes may leave out their memory and the types of their devices.
     const auto untracked = [&](const auto& entry) {
       return (entry.first == kMemory || entry.first.find(':') != std::string::npos) &&
              !described_.contains(entry.first);
     };
-    std::erase_if(job.shape.perTask, untracked);
-    std::erase_if(job.shape.perNode, untracked);
+    std::erase_if(variant.shape.perTask, untracked);
+    std::erase_if(variant.shape.perNode, untracked);
     return job;
   }
 

@@ -131,7 +131,8 @@ class Summariser {
 
   Summary run(const std::vector<Node>& nodes) {
     Amount capacity = 0;
-    for (const Node& node : nodes) capacity += node.drained ? 0 : amountOf(node.resources, summary_.resource);
+    for (const Node& node : nodes)
+      capacity += !isInService(node.state) ? 0 : amountOf(node.resources, summary_.resource);
     Tally overall(summary_, "", capacity);
     traceUsage();
     for (const Run& run : history_.runs) {

@@ -11,19 +11,19 @@ void describe(Key& key, const Resources& resources) {
   for (const auto& [resource, amount] : resources) key << resource << amount;
 }
 
-void describeNodes(Key& key, const Job& job) {
-  key << job.allowedNodes.get() << job.requiredNodes.size();
+void describeNodes(Key& key, const Job& job, const Variant& variant) {
+  key << variant.allowedNodes.get() << job.requiredNodes.size();
   for (const NodeId node : job.requiredNodes) key << node;
 }
 
-bool needsSeveralNodes(const Job& job) {
-  const Shape& shape = job.shape;
+bool needsSeveralNodes(const Job& job, const Variant& variant) {
+  const Shape& shape = variant.shape;
   return shape.minNodes > 1 || job.requiredNodes.size() > 1 ||
          (shape.maxTasksPerNode > 0 && shape.tasks > shape.maxTasksPerNode);
 }
 
-bool isCutEvenly(const Job& job) {
-  return job.topology.segmentSize <= 0 || job.shape.tasks % job.topology.segmentSize == 0;
+bool isCutEvenly(const Variant& variant) {
+  return variant.topology.segmentSize <= 0 || variant.shape.tasks % variant.topology.segmentSize == 0;
 }
 
 // A bound that cannot be reached would only hide how full the nodes are.
@@ -32,8 +32,8 @@ bool isBoundPerNode(const Shape& shape) {
 }
 
 // The job gets the nodes that it names and no others.
-bool namesAllItsNodes(const Job& job) {
-  return job.shape.maxNodes > 0 && std::ssize(job.requiredNodes) >= job.shape.maxNodes;
+bool namesAllItsNodes(const Job& job, const Variant& variant) {
+  return variant.shape.maxNodes > 0 && std::ssize(job.requiredNodes) >= variant.shape.maxNodes;
 }
 
 }  // namespace
@@ -56,17 +56,18 @@ Kinds::Kinds(const Policy& policy, const NodeTable& nodeTable, const Levels& lev
   }
 }
 
-std::shared_ptr<const Kind> Kinds::of(const Job& job) {
-  const Shape& shape = job.shape;
-  const TopologyRequest& topology = job.topology;
+std::shared_ptr<const Kind> Kinds::of(const Job& job, const Variant& variant) {
+  const Shape& shape = variant.shape;
+  const TopologyRequest& topology = variant.topology;
   Key key;
-  for (const Resources* resources : {&shape.perTask, &shape.perNode, &job.leastDemand})
+  for (const Resources* resources : {&shape.perTask, &shape.perNode, &variant.leastDemand})
     describe(key, *resources);
   key << shape.maxTasksPerNode << shape.minNodes << shape.maxNodes << shape.exclusive << shape.allMemory;
   key << topology.mode << topology.level << topology.segmentSize << topology.segmentLevel;
-  key << job.constraint << job.prefer << needsSeveralNodes(job) << isCutEvenly(job) << isBoundPerNode(shape);
-  describeNodes(key, job);
-  return kinds_.get(key, [&] { return make(job); });
+  key << job.constraint << job.prefer << needsSeveralNodes(job, variant) << isCutEvenly(variant)
+      << isBoundPerNode(shape);
+  describeNodes(key, job, variant);
+  return kinds_.get(key, [&] { return make(job, variant); });
 }
 
 Piece Kinds::pieceOf(const Shape& shape) {
@@ -89,14 +90,14 @@ bool Kinds::excluded(ResourceId resource) const {
   });
 }
 
-Kind Kinds::make(const Job& job) {
-  Kind kind{.piece = pieceOf(job.shape),
-            .minNodes = job.shape.minNodes,
-            .maxNodes = job.shape.maxNodes,
-            .allowedNodes = job.allowedNodes};
-  addWants(job, kind);
-  readTopology(job, kind);
-  if (kind.flaw.empty()) addAlternatives(job, kind);
+Kind Kinds::make(const Job& job, const Variant& variant) {
+  Kind kind{.piece = pieceOf(variant.shape),
+            .minNodes = variant.shape.minNodes,
+            .maxNodes = variant.shape.maxNodes,
+            .allowedNodes = variant.allowedNodes};
+  addWants(variant, kind);
+  readTopology(variant, kind);
+  if (kind.flaw.empty()) addAlternatives(job, variant, kind);
   if (kind.maxNodes == 1 && kind.segment.level == 0) {
     kind.mode = Mode::Required;
     kind.level = 0;
@@ -104,20 +105,20 @@ Kind Kinds::make(const Job& job) {
   kind.level = std::max(kind.level, 0);
   kind.unfiltered = job.constraint.empty() && job.requiredNodes.empty();
   kind.plain = kind.alternatives.size() == 1 && kind.alternatives[0].cellLevel == 0 &&
-               job.leastDemand.empty() && kind.alternatives[0].filter->nodes.quorums.empty() &&
+               variant.leastDemand.empty() && kind.alternatives[0].filter->nodes.quorums.empty() &&
                !kind.segmented;
   return kind;
 }
 
-void Kinds::addWants(const Job& job, Kind& kind) {
+void Kinds::addWants(const Variant& variant, Kind& kind) {
   std::map<ResourceId, Want> wants;
   for (const Need& need : kind.piece.needs) wants[need.resource] = {need};
-  for (const auto& [resource, amount] : job.leastDemand) {
+  for (const auto& [resource, amount] : variant.leastDemand) {
     if (amount > 0) wants[resources_.add(resource)].least = amount;
   }
-  if (job.shape.allMemory) wants.try_emplace(resources_.add(kMemory));
-  kind.exactDemand =
-      !job.shape.exclusive && !job.shape.allMemory && amountOf(job.shape.perTask, kCpu) % coreMultiple_ == 0;
+  if (variant.shape.allMemory) wants.try_emplace(resources_.add(kMemory));
+  kind.exactDemand = !variant.shape.exclusive && !variant.shape.allMemory &&
+                     amountOf(variant.shape.perTask, kCpu) % coreMultiple_ == 0;
   for (auto& [resource, want] : wants) {
     want.resource = resource;
     want.optional = isOptional(resources_[resource]) || want.perTask + want.perNode == 0;
@@ -126,8 +127,8 @@ void Kinds::addWants(const Job& job, Kind& kind) {
   }
 }
 
-void Kinds::readTopology(const Job& job, Kind& kind) const {
-  const TopologyRequest& request = job.topology;
+void Kinds::readTopology(const Variant& variant, Kind& kind) const {
+  const TopologyRequest& request = variant.topology;
   const auto levelNamed = [&](const std::string& name) {
     const auto level = levels_.find(name);
     if (!level) kind.flaw = "there is no level '" + name + "'; the levels are " + levels_.list();
@@ -141,7 +142,7 @@ void Kinds::readTopology(const Job& job, Kind& kind) const {
   if (!kind.flaw.empty()) return;
   if (kind.segment.level < 0) {
     kind.flaw = "a segment cannot lie below the node";
-  } else if (!isCutEvenly(job)) {
+  } else if (!isCutEvenly(variant)) {
     kind.flaw = "its size is no multiple of the segment size " + std::to_string(request.segmentSize);
   } else if (kind.mode == Mode::Required && kind.segment.level > std::max(kind.level, 0)) {
     kind.flaw = "the segment level " + request.segmentLevel + " is above the level " + request.level;
@@ -151,11 +152,11 @@ void Kinds::readTopology(const Job& job, Kind& kind) const {
 }
 
 // Below the node, a job of several nodes can only mean its part on each node.
-void Kinds::addAlternatives(const Job& job, Kind& kind) {
+void Kinds::addAlternatives(const Job& job, const Variant& variant, Kind& kind) {
   const int cellLevel = std::min(kind.level, 0);
   const bool prefersCells = cellLevel < 0 && kind.mode == Mode::Preferred;
   const auto add = [&](const std::string& constraint, int confinement, bool merelyPreferred) {
-    const std::shared_ptr<Filters> matching = filters(job, constraint);
+    const std::shared_ptr<Filters> matching = filters(job, variant, constraint);
     for (Filter& filter : *matching)
       kind.alternatives.push_back({{matching, &filter}, confinement, merelyPreferred});
     return !matching->empty();
@@ -167,24 +168,25 @@ void Kinds::addAlternatives(const Job& job, Kind& kind) {
     kind.flawReason = Reason::Flavor;
     kind.flaw = "its constraint is malformed";
   }
-  if (cellLevel < 0 && needsSeveralNodes(job)) {
+  if (cellLevel < 0 && needsSeveralNodes(job, variant)) {
     kind.mode = Mode::Preferred;
     kind.level = kind.segment.level;
   }
 }
 
-std::shared_ptr<Kinds::Filters> Kinds::filters(const Job& job, const std::string& constraint) {
+std::shared_ptr<Kinds::Filters> Kinds::filters(const Job& job, const Variant& variant,
+                                               const std::string& constraint) {
   Key key;
-  describeNodes(key << constraint << namesAllItsNodes(job), job);
+  describeNodes(key << constraint << namesAllItsNodes(job, variant), job, variant);
   return filters_.get(key, [&] {
     Mask allowed(nodeTable_.size(), true);
     Quorum required{Mask(nodeTable_.size(), false), std::ssize(job.requiredNodes)};
-    for (DomainId leaf = 0; job.allowedNodes && leaf < nodeTable_.size(); ++leaf) {
+    for (DomainId leaf = 0; variant.allowedNodes && leaf < nodeTable_.size(); ++leaf) {
       const auto node = static_cast<std::size_t>(nodeTable_.tree().nodeAt(leaf));
-      if (node >= job.allowedNodes->size() || !(*job.allowedNodes)[node]) allowed.remove(leaf);
+      if (node >= variant.allowedNodes->size() || !(*variant.allowedNodes)[node]) allowed.remove(leaf);
     }
     for (const NodeId node : job.requiredNodes) required.members.add(nodeTable_.tree().leafOf(node));
-    if (namesAllItsNodes(job)) allowed &= required.members;
+    if (namesAllItsNodes(job, variant)) allowed &= required.members;
 
     auto nodes =
         evaluateConstraint(constraint, nodeTable_.size(), [&](auto name) { return nodesHaving(name); });

@@ -68,7 +68,7 @@ class Kinds {
   Kinds(const Policy& policy, const NodeTable& nodeTable, const Levels& levels, Gauges& gauges,
         Names& resources);
 
-  std::shared_ptr<const Kind> of(const Job& job);
+  std::shared_ptr<const Kind> of(const Job& job, const Variant& variant);
   Piece pieceOf(const Shape& shape);
   // Whether the Configuration keeps the resource out of all quotas.
   bool excluded(ResourceId resource) const;
@@ -84,11 +84,11 @@ class Kinds {
  private:
   using Filters = std::vector<Filter>;
 
-  Kind make(const Job& job);
-  void readTopology(const Job& job, Kind& kind) const;
-  void addWants(const Job& job, Kind& kind);
-  void addAlternatives(const Job& job, Kind& kind);
-  std::shared_ptr<Filters> filters(const Job& job, const std::string& constraint);
+  Kind make(const Job& job, const Variant& variant);
+  void readTopology(const Variant& variant, Kind& kind) const;
+  void addWants(const Variant& variant, Kind& kind);
+  void addAlternatives(const Job& job, const Variant& variant, Kind& kind);
+  std::shared_ptr<Filters> filters(const Job& job, const Variant& variant, const std::string& constraint);
   Mask nodesHaving(std::string_view feature) const;
   Mask flavorsAllowing(std::string_view feature) const;
   Gauge& newGauge(const Kind& kind, const Alternative& alternative, BlendId blend);

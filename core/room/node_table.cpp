@@ -37,7 +37,7 @@ NodeTable::NodeTable(std::vector<Node> nodes, Tree tree)
   totals_.resize(columns_);
   Names models;
   for (DomainId leaf = 0; leaf < size(); ++leaf) {
-    leaves_[leaf] = {.model = models.add(hardwareOf(node(leaf)).bytes()), .drained = node(leaf).drained};
+    leaves_[leaf] = {.model = models.add(hardwareOf(node(leaf)).bytes()), .state = node(leaf).state};
     freeCells_[leaf] = node(leaf).cells;
     for (ResourceId resource = 0; resource < columns_; ++resource) {
       totals_[resource] += capacity_.emplace_back(amountOf(node(leaf).resources, resources_[resource]));
@@ -54,7 +54,7 @@ Amount NodeTable::usable(DomainId leaf, ResourceId resource) const {
 
 bool NodeTable::admits(const Piece& piece, DomainId leaf) const {
   const Leaf& state = leaves_[leaf];
-  if (state.drained || (piece.exclusive && (state.jobs > 0 || state.capped))) return false;
+  if (!takesJobs(state.state) || (piece.exclusive && (state.jobs > 0 || state.capped))) return false;
   return !piece.allMemory || usable(leaf, memory_) == row(capacity_, leaf)[memory_];
 }
 
@@ -156,8 +156,8 @@ void NodeTable::add(const Footprint& footprint, int sign) {
   }
 }
 
-void NodeTable::setDrained(NodeId node, bool drained) {
-  nodes_[node].drained = leaves_[tree_.leafOf(node)].drained = drained;
+void NodeTable::setState(NodeId node, NodeState state) {
+  nodes_[node].state = leaves_[tree_.leafOf(node)].state = state;
   journal_.push_back(tree_.leafOf(node));
 }
 

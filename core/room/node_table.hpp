@@ -69,7 +69,7 @@ class NodeTable {
 
   void occupy(const Footprint& footprint) { add(footprint, -1); }
   void vacate(const Footprint& footprint) { add(footprint, 1); }
-  void setDrained(NodeId node, bool drained);
+  void setState(NodeId node, NodeState state);
 
   // Lets no more than these amounts count as free on the node, until the caps go back to an earlier count.
   void cap(DomainId leaf, std::span<const Amount> most);
@@ -87,7 +87,7 @@ class NodeTable {
   struct Leaf {
     int jobs = 0;
     int model = 0;
-    bool drained = false;
+    NodeState state = NodeState::Up;
     bool capped = false;
   };
 

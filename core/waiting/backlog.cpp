@@ -6,8 +6,8 @@ namespace cohort::core {
 namespace {
 
 constexpr std::size_t kMostFailures = 64;
-constexpr Waiting::Rank kBeforeAll{INT64_MIN, 0, 0, 0};
-constexpr Waiting::Rank kAfterAll{INT64_MAX, INT64_MAX, 0, 0};
+constexpr Waiting::Rank kBeforeAll{INT64_MIN, 0, 0, 0, 0};
+constexpr Waiting::Rank kAfterAll{INT64_MAX, INT64_MAX, 0, 0, 0};
 
 // The parts of a heterogeneous job each stand alone.
 auto lineOf(const Workload& workload) {
@@ -68,6 +68,7 @@ std::vector<JobId> Backlog::inOrder() const {
   std::vector<JobId> ids;
   ids.reserve(jobs.size());
   for (const Waiting* job : jobs) ids.push_back(job->workload.id);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   return ids;
 }
 

@@ -18,8 +18,10 @@ struct Waiting {
   std::int64_t searchedIn = -1;    // The backlog's epoch in which victims were last sought for it in vain.
   std::optional<bool> impossible;  // Known once somebody has asked.
 
-  using Rank = std::tuple<std::int64_t, std::int64_t, Time, JobId>;  // Lower goes first.
-  Rank rank() const { return {-workload.priority, -multifactor, workload.submitTime, workload.id}; }
+  using Rank = std::tuple<std::int64_t, std::int64_t, Time, JobId, std::size_t>;  // Lower goes first.
+  Rank rank() const {
+    return {-workload.priority, -multifactor, workload.submitTime, workload.id, workload.variant};
+  }
 };
 
 class Backlog {

@@ -4,13 +4,11 @@ namespace cohort::core {
 
 std::vector<Workload> workloadsOf(Cluster& cluster, const Job& job) {
   std::vector<Workload> workloads;
-  const auto add = [&](const std::string& partition) {
-    Queue* queue = cluster.queue(partition);
-    if (queue != nullptr && std::ranges::count(workloads, queue, &Workload::queue) == 0)
-      workloads.push_back(cluster.workloadOf(job, queue));
-  };
-  add(job.partition);
-  if (job.leader == 0) std::ranges::for_each(job.otherPartitions, add);
+  const std::size_t variants = job.leader == 0 ? job.variants.size() : 1;
+  for (std::size_t variant = 0; variant < variants; ++variant) {
+    if (cluster.queue(job.variants[variant].queue) != nullptr)
+      workloads.push_back(cluster.workloadOf(job, variant));
+  }
   return workloads;
 }
 

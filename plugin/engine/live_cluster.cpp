@@ -37,7 +37,7 @@ LiveCluster::LiveCluster(std::shared_ptr<const Setup> setup, Time now, bool anno
   State state{.now = now, .skipImpossibleJobs = true};
   std::vector<NodeLayout> layouts;
   for (slurm::NodeInfo& info : slurm::nodes()) {
-    drained_.push_back(info.node.drained);
+    drained_.push_back(!takesJobs(info.node.state));
     layouts.push_back({info.sockets, info.cores});
     state.nodes.push_back(std::move(info.node));
   }
@@ -92,7 +92,8 @@ bool LiveCluster::followDrains() {
   drained.resize(drained_.size(), true);
   if (drained == drained_) return false;
   for (NodeId node = 0; node < std::ssize(drained); ++node) {
-    if (drained[node] != drained_[node]) planner_->setDrained(node, drained[node]);
+    if (drained[node] != drained_[node])
+      planner_->setState(node, drained[node] ? NodeState::Drained : NodeState::Up);
   }
   drained_ = std::move(drained);
   return true;

@@ -18,7 +18,6 @@ Description outline(slurm::JobRecord record, const Settings& settings) {
   job.id = record.id();
   job.leader = record.leader();
   job.submitTime = record.submitTime();
-  job.timeLimit = record.timeLimit();
 
   const JobOptions options = readJobOptions(record.spankEnvironment());
   description.error = options.error;
@@ -31,15 +30,17 @@ Description outline(slurm::JobRecord record, const Settings& settings) {
   return description;
 }
 
-void addPartitions(Description& description, slurm::JobRecord record, const LiveCluster& cluster) {
-  Job& job = description.job;
+std::vector<std::string> partitionsWithQueues(Description& description, slurm::JobRecord record,
+                                              const LiveCluster& cluster) {
+  std::vector<std::string> partitions;
   for (std::string& partition : record.partitions()) {
     if (!cluster.hasQueue(partition)) {
       if (description.openPartition.empty()) description.openPartition = partition;
     } else if (cluster.startsJobs(partition)) {
-      (job.partition.empty() ? job.partition : job.otherPartitions.emplace_back()) = std::move(partition);
+      partitions.push_back(std::move(partition));
     }
   }
+  return partitions;
 }
 
 // --switches=1 and --segment, unless our own options say otherwise.
@@ -82,8 +83,9 @@ Description describePending(slurm::JobRecord record, LiveCluster& cluster, Time 
   Description description = outline(record, cluster.settings());
   Job& job = description.job;
   description.note.flavors.clear();
-  addPartitions(description, record, cluster);
-  if (job.partition.empty()) return description;
+  const std::vector<std::string> partitions = partitionsWithQueues(description, record, cluster);
+  job.variants.clear();
+  if (partitions.empty()) return description;
 
   addSlurmsTopology(description, record, cluster.planner().levels(), now);
   job.multifactor = record.multifactor();
@@ -93,28 +95,35 @@ Description describePending(slurm::JobRecord record, LiveCluster& cluster, Time 
   std::erase_if(job.requiredNodes,
                 [&](NodeId node) { return node >= std::ssize(cluster.planner().nodes()); });
   NodeSet allowed = record.allowedNodes(now);
-  if (!job.otherPartitions.empty() || !cluster.spans(job.partition, allowed)) {
+  if (partitions.size() > 1 || !cluster.spans(partitions.front(), allowed)) {
     description.validUntil = std::min(description.validUntil, now + kReservationLag);
   }
-  job.allowedNodes = cluster.share(std::move(allowed));
+  const auto allowedNodes = cluster.share(std::move(allowed));
   const Request request = record.request();
   if (request.maxNodes > request.minNodes) description.note.minNodes = request.minNodes;
-  completeJob(job, request, record.nice(), description.note, cluster.settings());
+  for (const std::string& partition : partitions) {
+    Variant& variant = job.variants.emplace_back(
+        variantIn(partition, request, record.nice(), description.note, cluster.settings().jobDefaults));
+    variant.timeLimit = record.timeLimit();
+    variant.allowedNodes = allowedNodes;
+  }
+  applyNote(description.note, job);
   return description;
 }
 
 Description describeRunning(slurm::JobRecord record, const LiveCluster& cluster) {
   Description description = outline(record, cluster.settings());
   Job& job = description.job;
-  if (const std::vector<std::string> partitions = record.partitions(); !partitions.empty()) {
-    job.partition = partitions.front();
-  }
+  const std::vector<std::string> partitions = record.partitions();
+  job.variant() = variantIn(partitions.empty() ? "" : partitions.front(), record.request(), record.nice(),
+                            description.note, cluster.settings().jobDefaults);
+  job.variant().timeLimit = record.timeLimit();
   job.running = true;
   job.startTime = record.startTime();
   job.protectedUntil = record.protectedUntil();
   job.holdings = holdingsOf(record, cluster);
   description.note.cpus = unevenCpus(job.holdings);
-  completeJob(job, record.request(), record.nice(), description.note, cluster.settings());
+  applyNote(description.note, job);
   return description;
 }
 

@@ -92,7 +92,7 @@ bool Mirror::recall(JobRecord record, Time now) {
 void Mirror::readAsStarted(JobRecord task, const Start& start, Time now) {
   read(task, task.phase(now), now);
   Job job = describePending(task, cluster_, now).job;
-  job.partition = start.partition;
+  job.variants = {job.variants.at(start.variant)};
   job.running = true;
   job.startTime = now;
   job.flavors = start.flavors;
@@ -131,13 +131,13 @@ void Mirror::readPending(JobRecord record, Entry& entry, Time now) {
   entry.multifactor = record.multifactor();
   entry.validUntil = description.validUntil;
   entry.openPartition = description.openPartition;
-  entry.topology = job.topology;
-  if (!job.partition.empty() && cluster_.enforces()) writeNote(record, description.note);
+  if (!job.variants.empty()) entry.topology = job.variant().topology;
+  if (!job.variants.empty() && cluster_.enforces()) writeNote(record, description.note);
 
   const bool eligible =
-      entry.phase == Phase::Eligible && !job.partition.empty() && otherPartsCanStart(job.id, now);
+      entry.phase == Phase::Eligible && !job.variants.empty() && otherPartsCanStart(job.id, now);
   if (!eligible || !description.error.empty()) {
-    entry.rank = job.partition.empty() ? Rank::Unqueued : Rank::Waiting;
+    entry.rank = job.variants.empty() ? Rank::Unqueued : Rank::Waiting;
     entry.reason = eligible ? reasonText(Reason::Topology, description.error) : "";
     entry.expectedStart = 0;
   } else if (entry.failedStarts && now < entry.failedStarts->backedOffUntil) {
@@ -164,13 +164,16 @@ bool Mirror::otherPartsCanStart(JobId job, Time now) {
 
 void Mirror::applyFailedStarts(Job& job, Entry& entry, Time now) {
   FailedStarts& failedStarts = *entry.failedStarts;
-  job.leastDemand = failedStarts.leastDemand;
+  for (Variant& variant : job.variants) variant.leastDemand = failedStarts.leastDemand;
   job.preemptions += failedStarts.displacements;
   if (now >= failedStarts.avoidedUntil) failedStarts.avoided.clear();
   if (failedStarts.avoided.empty()) return;
-  NodeSet allowed = job.allowedNodes ? *job.allowedNodes : NodeSet(cluster_.planner().nodes().size(), true);
-  for (const NodeId node : failedStarts.avoided) allowed[node] = false;
-  job.allowedNodes = cluster_.share(std::move(allowed));
+  for (Variant& variant : job.variants) {
+    NodeSet allowed =
+        variant.allowedNodes ? *variant.allowedNodes : NodeSet(cluster_.planner().nodes().size(), true);
+    for (const NodeId node : failedStarts.avoided) allowed[node] = false;
+    variant.allowedNodes = cluster_.share(std::move(allowed));
+  }
   entry.validUntil = std::min(entry.validUntil, failedStarts.avoidedUntil);
 }
 
@@ -183,10 +186,10 @@ void Mirror::readRunning(JobRecord record, Entry& entry, bool wasLeaving) {
   entry.standing = Standing::Running;
   entry.reason.clear();
   entry.expectedStart = 0;
-  if (!cluster_.hasQueue(job.partition)) return;
+  if (!cluster_.hasQueue(job.variant().queue)) return;
 
   const std::map<std::string, std::string> flavors = planner.flavors(job.id);
-  entry.charged = cluster_.demandOf(job.partition, flavors, totalOf(job.holdings));
+  entry.charged = cluster_.demandOf(job.variant().queue, flavors, totalOf(job.holdings));
   core::charge(entry.charged);
   description.note.flavors = abbreviateFlavors(flavors);
   if (cluster_.enforces()) writeNote(record, description.note);

@@ -45,7 +45,7 @@ NodeInfo describe(const node_record_t& record) {
   NodeInfo result{.sockets = record.tot_sockets, .cores = record.tot_cores};
   Node& node = result.node;
   node.name = stringOf(record.name);
-  node.drained = !takesJobs(&record);
+  if (!takesJobs(&record)) node.state = NodeState::Drained;
   node.cpusPerCore = std::max(1, record.tpc * (allocatesSockets() ? record.cores : 1));
   std::istringstream features(stringOf(record.features));
   for (std::string feature; std::getline(features, feature, ',');) node.features.push_back(feature);
@@ -60,7 +60,7 @@ NodeInfo describe(const node_record_t& record) {
 std::vector<NodeInfo> nodes() {
   std::vector<NodeInfo> result;
   for (const node_record_t* node : table()) {
-    result.push_back(node != nullptr ? describe(*node) : NodeInfo{.node = {.drained = true}});
+    result.push_back(node != nullptr ? describe(*node) : NodeInfo{.node = {.state = NodeState::Down}});
   }
   return result;
 }

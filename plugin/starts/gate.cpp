@@ -121,7 +121,7 @@ void Gate::estimate(Selection& selection, Time now) {
     Description description = describePending(record, cluster_, now);
     Job& job = description.job;
     if (!description.error.empty()) return selection.refuse();
-    if (job.partition.empty()) return static_cast<void>(selection.passThrough());
+    if (job.variants.empty()) return static_cast<void>(selection.passThrough());
     // It stands alone, under an id that no job has.
     job.id = JobId{1} << 32;
     job.leader = 0;

@@ -103,7 +103,8 @@ void snapshot(Bench& bench) {
 // The workload lists its jobs by rising id.
 std::int64_t gpuSecondsLost(const State& state, const Victim& victim) {
   const auto job = std::ranges::lower_bound(state.jobs, victim.job, {}, &Job::id);
-  return job->running ? job->shape.tasks * amountOf(job->shape.perTask, kGpu) * (state.now - job->startTime)
+  return job->running ? job->variant().shape.tasks * amountOf(job->variant().shape.perTask, kGpu) *
+                            (state.now - job->startTime)
                       : 0;
 }
 
@@ -183,7 +184,7 @@ void startOne(Bench& bench, Cluster& cluster, const TopologyRequest& topology, S
   Job job = cluster.workload.ownerJob(bench.range(0), topology);
   std::int64_t victims = 0;
   for ([[maybe_unused]] auto iteration : bench) {
-    if (shapes == Shapes::New) --job.shape.perTask.at("memory");
+    if (shapes == Shapes::New) --job.variant().shape.perTask.at("memory");
     cluster.planner->put(job);
     const Plan plan = cluster.planner->plan(cluster.now);
     if (plan.starts.size() != 1) {

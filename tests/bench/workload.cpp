@@ -92,20 +92,20 @@ void Workload::addRunningJobs() {
   auto wanted = static_cast<Amount>(scale_.fill * scale_.nodes * kGpus);
   for (int tries = 0; wanted > 0 && tries < 4 * scale_.nodes; ++tries) {
     Job job = nextJob(kNow);
-    const Amount gpus = amountOf(job.shape.perTask, kGpu);
+    const Amount gpus = amountOf(job.variant().shape.perTask, kGpu);
     const auto first = static_cast<int>(random_() % scale_.nodes);
     const auto flavor = flavorOf(first, scale_.nodes);
-    for (int step = 0; step < scale_.nodes && std::ssize(job.holdings) < job.shape.tasks; ++step) {
+    for (int step = 0; step < scale_.nodes && std::ssize(job.holdings) < job.variant().shape.tasks; ++step) {
       const int node = (first + step) % scale_.nodes;
       if (idle[node] >= gpus && flavorOf(node, scale_.nodes) == flavor) job.holdings.push_back({node, 1});
     }
-    if (std::ssize(job.holdings) < job.shape.tasks) continue;
+    if (std::ssize(job.holdings) < job.variant().shape.tasks) continue;
     for (const Holding& holding : job.holdings) idle[holding.node] -= gpus;
-    wanted -= gpus * job.shape.tasks;
-    for (const auto& [resource, amount] : job.shape.perTask) job.flavors[resource] = flavor;
+    wanted -= gpus * job.variant().shape.tasks;
+    for (const auto& [resource, amount] : job.variant().shape.perTask) job.flavors[resource] = flavor;
     job.running = true;
     job.constraint.clear();
-    job.submitTime = job.startTime = kNow - 1 - static_cast<Time>(random_() % (job.timeLimit - 1));
+    job.submitTime = job.startTime = kNow - 1 - static_cast<Time>(random_() % (job.variant().timeLimit - 1));
     state_.jobs.push_back(std::move(job));
   }
 }
@@ -116,29 +116,32 @@ Job Workload::nextJob(Time now) {
   // One job in twenty has a size of memory all its own.
   const Amount memory = random_() % 20 == 0 ? static_cast<Amount>(1024 + random_() % 100'000)
                                             : 1024 * draw<Amount>({16, 32, 64, 96, 128}, {2, 4, 4, 1, 1});
-  Job job{.id = ++lastId_,
-          .partition = fmt::format("team{}", team_(random_)),
-          .priority = draw<int>({0, 10, 100}, {2, 7, 1}),
-          .submitTime = now,
-          .timeLimit = kHour * draw<Time>({1, 4, 12, 24, 72}, {2, 3, 2, 3, 1}),
-          .shape = {.tasks = gpus / perNode,
-                    .perTask = {{"cpu", perNode * draw<Amount>({2, 4, 8, 12, 16}, {1, 3, 4, 1, 1})},
-                                {"memory", perNode * memory},
-                                {"gres/gpu", perNode}}},
-          .constraint = draw<std::string>({"", "h100", "a100", "h100|a100"}, {7, 1, 1, 1}),
-          .topology = Settings().defaultTopology};
-  if (job.shape.tasks > 1 && random_() % 4 == 0)
-    job.topology = {Mode::Required, draw<std::string>({"rack", "block"}, {1, 1})};
+  Job job{
+      .id = ++lastId_,
+      .variants = {{.queue = fmt::format("team{}", team_(random_)),
+                    .priority = draw<int>({0, 10, 100}, {2, 7, 1}),
+                    .timeLimit = kHour * draw<Time>({1, 4, 12, 24, 72}, {2, 3, 2, 3, 1}),
+                    .shape = {.tasks = gpus / perNode,
+                              .perTask = {{"cpu", perNode * draw<Amount>({2, 4, 8, 12, 16}, {1, 3, 4, 1, 1})},
+                                          {"memory", perNode * memory},
+                                          {"gres/gpu", perNode}}},
+                    .topology = JobDefaults().topology}},
+      .submitTime = now,
+      .constraint = draw<std::string>({"", "h100", "a100", "h100|a100"}, {7, 1, 1, 1})};
+  job.variant().partition = job.variant().queue;
+  if (job.variant().shape.tasks > 1 && random_() % 4 == 0)
+    job.variant().topology = {Mode::Required, draw<std::string>({"rack", "block"}, {1, 1})};
   return job;
 }
 
 Job Workload::ownerJob(Count nodes, TopologyRequest topology) {
-  return {
-      .id = ++lastId_,
-      .partition = "owner",
-      .submitTime = kNow,
-      .shape = {.tasks = nodes, .perTask = {{"cpu", kCpus / 2}, {"memory", kMiB / 2}, {"gres/gpu", kGpus}}},
-      .topology = std::move(topology)};
+  return {.id = ++lastId_,
+          .variants = {{.partition = "owner",
+                        .queue = "owner",
+                        .shape = {.tasks = nodes,
+                                  .perTask = {{"cpu", kCpus / 2}, {"memory", kMiB / 2}, {"gres/gpu", kGpus}}},
+                        .topology = std::move(topology)}},
+          .submitTime = kNow};
 }
 
 std::string Workload::policyText() const {

@@ -118,9 +118,11 @@ TEST_F(TimeLimits, AForecastWaitsForQuotaThoughNodesAreIdle) {
   addQueue("a", "a100: 8");
   run("a", {0}, {.gpus = 4, .limit = 300});
   run("a", {0}, {.gpus = 4, .limit = 700});
-  EXPECT_EQ(planner().forecast(Job{.id = 9, .partition = "a", .shape = {1, {{"gres/gpu", 6}}}})->time,
-            now + 700);
-  EXPECT_FALSE(planner().forecast(Job{.id = 9, .partition = "a", .shape = {2, {{"gres/gpu", 6}}}}));
+  EXPECT_EQ(
+      planner().forecast(Job{.id = 9, .variants = {{.queue = "a", .shape = {1, {{"gres/gpu", 6}}}}}})->time,
+      now + 700);
+  EXPECT_FALSE(
+      planner().forecast(Job{.id = 9, .variants = {{.queue = "a", .shape = {2, {{"gres/gpu", 6}}}}}}));
 }
 
 TEST_F(TimeLimits, APatientOwnerWaitsForABorrowerThatIsAboutToEnd) {

@@ -156,7 +156,7 @@ TEST_F(Patience, ADepartmentsTeamIsAnOwnerTowardsOutsiders) {
 
 TEST_F(Patience, PriorityWithinAQueueNeverWaits) {
   arrive("rival", 9000);
-  jobs.at(3).partition = "rival";
+  jobs.at(3).variant() = movedTo("rival", jobs.at(3).variant());
   EXPECT_EQ(plan(), "4 on n2 without 3");
 }
 

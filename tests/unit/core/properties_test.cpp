@@ -31,7 +31,8 @@ class RandomScene : public Scene {
     for (int i = upTo(6); i > 0; --i) submitAny();
     if (upTo(9) > 0) return;
     const NodeId node = upTo(static_cast<int>(nodes.size()) - 1);
-    planner().setDrained(node, nodes[node].drained = !nodes[node].drained);
+    nodes[node].state = takesJobs(nodes[node].state) ? NodeState::Drained : NodeState::Up;
+    planner().setState(node, nodes[node].state);
   }
 
   // With a planner of its own, which knows nothing of the past.
@@ -81,22 +82,22 @@ class RandomScene : public Scene {
                                          .required = oneOf({nullptr, nullptr, "level0", "node"})});
     switch (features_.oddShapes ? upTo(11) : -1) {
       case 0:
-        job.shape.exclusive = true;
+        job.variant().shape.exclusive = true;
         break;
       case 1:
-        job.shape.perNode = {{"gres/gpu", 1}};
+        job.variant().shape.perNode = {{"gres/gpu", 1}};
         break;
       case 2:
-        job.shape.minNodes = std::min<Count>(2, job.shape.tasks);
+        job.variant().shape.minNodes = std::min<Count>(2, job.variant().shape.tasks);
         break;
       case 3:
-        job.shape.maxTasks = 4;
+        job.variant().shape.maxTasks = 4;
         break;
       case 4:
-        job.shape.maxTasksPerNode = 1;
+        job.variant().shape.maxTasksPerNode = 1;
         break;
       case 5:
-        job.otherPartitions = {"a", "b"};
+        for (const char* partition : {"a", "b"}) job.variants.push_back(movedTo(partition, job.variant()));
         break;
       case 6:
         job.leader = job.id - job.id % 8 + 1;
@@ -174,8 +175,8 @@ TEST(Properties, LeastLostWorkStartsWhatNewestFirstStartsAndLosesNoMore) {
         jobAndLoss.first = start.job;
         for (const Victim& victim : start.victims) {
           const Job& job = scene.jobs.at(victim.job);
-          jobAndLoss.second +=
-              job.shape.tasks * amountOf(job.shape.perTask, kGpu) * (scene.now - job.startTime);
+          jobAndLoss.second += job.variant().shape.tasks * amountOf(job.variant().shape.perTask, kGpu) *
+                               (scene.now - job.startTime);
         }
       }
       return jobAndLoss;

@@ -78,7 +78,7 @@ TEST_F(Quotas, AnOwnerThatMayUseOnlySomeNodesReclaimsThere) {
   addQueue("guest", "a100: 16");
   for (NodeId node = 0; node < 4; ++node) run("guest", {node}, {.gpus = 8}).startTime += node;
   submit("owner", {.gpus = 8}).requiredNodes = {0};
-  submit("owner").allowedNodes = std::make_shared<NodeSet>(NodeSet{false, true, false, false});
+  submit("owner").variant().allowedNodes = std::make_shared<NodeSet>(NodeSet{false, true, false, false});
   EXPECT_EQ(plan(), "5 on n0 without 1; 6 on n1 without 2");
 }
 

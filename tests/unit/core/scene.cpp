@@ -49,14 +49,13 @@ void Scene::shareFairly() {
 
 Job& Scene::submit(const std::string& queue, const Wish& wish) {
   const JobId id = untold_.emplace_back(++lastId_);
-  Job& job = jobs[id] = {.id = id,
-                         .partition = queue,
-                         .priority = wish.priority,
-                         .submitTime = id,
-                         .timeLimit = wish.limit,
-                         .shape = {wish.tasks, {{"cpu", wish.cpus}, {"gres/gpu", wish.gpus}}},
-                         .constraint = wish.constraint};
-  if (wish.required != nullptr) job.topology = {Mode::Required, wish.required};
+  Job& job =
+      jobs[id] = {.id = id, .variants = {variantIn(queue)}, .submitTime = id, .constraint = wish.constraint};
+  Variant& variant = job.variant();
+  variant.priority = wish.priority;
+  variant.timeLimit = wish.limit;
+  variant.shape = {wish.tasks, {{"cpu", wish.cpus}, {"gres/gpu", wish.gpus}}};
+  if (wish.required != nullptr) variant.topology = {Mode::Required, wish.required};
   return job;
 }
 
@@ -78,7 +77,7 @@ void Scene::pass(Time seconds) {
   now += seconds;
   std::vector<JobId> over;
   for (const auto& [id, job] : jobs) {
-    if (job.running && job.timeLimit <= now - job.startTime) over.push_back(id);
+    if (job.running && job.variant().timeLimit <= now - job.startTime) over.push_back(id);
   }
   for (const JobId id : over) end(id);
 }
@@ -107,7 +106,7 @@ void Scene::carryOut(const Start& start) {
   }
   Job& job = jobs.at(start.job);
   job.running = true;
-  job.partition = start.partition;
+  std::swap(job.variant(), job.variants[start.variant]);
   job.startTime = now;
   job.holdings = start.holdings;
   job.flavors = start.flavors;
@@ -147,7 +146,8 @@ std::string Scene::why(JobId job) {
 Amount Scene::gpusOf(const std::string& queue) const {
   Amount gpus = 0;
   for (const auto& [id, job] : jobs) {
-    if (job.running && job.partition == queue) gpus += job.shape.tasks * amountOf(job.shape.perTask, kGpu);
+    if (job.running && job.variant().partition == queue)
+      gpus += job.variant().shape.tasks * amountOf(job.variant().shape.perTask, kGpu);
   }
   return gpus;
 }

@@ -22,8 +22,8 @@ class Shapes : public SceneTest {
 
 TEST_F(Shapes, AnExclusiveJobIsChargedItsWholeNode) {
   run("a", {0});
-  submit("small").shape.exclusive = true;
-  submit("a").shape.exclusive = true;
+  submit("small").variant().shape.exclusive = true;
+  submit("a").variant().shape.exclusive = true;
   EXPECT_EQ(plan(), "3 on n1");
   EXPECT_EQ(lastPlan.starts[0].holdings[0].resources, (Resources{{"cpu", 32}, {"gres/gpu", 8}}));
   EXPECT_EQ(why(2), "CohortQuota: can never run: needs 8 gres/gpu of a100, and may have at most 6");
@@ -31,7 +31,7 @@ TEST_F(Shapes, AnExclusiveJobIsChargedItsWholeNode) {
 
 TEST_F(Shapes, WhatIsAskedPerNodeCountsOnEveryNode) {
   for (NodeId node = 0; node < 5; ++node) run("a", {node}, {.gpus = 0, .cpus = 28});
-  submit("small", {.gpus = 0, .tasks = 8}).shape.perNode = {{"gres/gpu", 4}};
+  submit("small", {.gpus = 0, .tasks = 8}).variant().shape.perNode = {{"gres/gpu", 4}};
   EXPECT_EQ(plan(), "");
   end(1);
   EXPECT_EQ(plan(), "6 on n0");
@@ -45,29 +45,29 @@ TEST_F(Shapes, CpusComeInWholeCores) {
 }
 
 TEST_F(Shapes, NodeCountsAreKept) {
-  submit("a", {.tasks = 6}).shape.minNodes = 3;
+  submit("a", {.tasks = 6}).variant().shape.minNodes = 3;
   EXPECT_EQ(plan(), "1 on n0 n1 n2");
-  submit("a", {.tasks = 20}).shape.maxNodes = 2;
-  submit("a", {.tasks = 16}).shape.maxNodes = 2;
+  submit("a", {.tasks = 20}).variant().shape.maxNodes = 2;
+  submit("a", {.tasks = 16}).variant().shape.maxNodes = 2;
   EXPECT_EQ(plan(), "3 on n3 n4");
   EXPECT_TRUE(planner().explain(2).permanent);
 }
 
 TEST_F(Shapes, ARangeOfSizesTakesWhatIsFree) {
   run("a", {0, 1}, {.gpus = 8});
-  submit("a", {.gpus = 8, .tasks = 2}).shape.maxTasks = 8;
+  submit("a", {.gpus = 8, .tasks = 2}).variant().shape.maxTasks = 8;
   EXPECT_EQ(plan(), "2 on n2 n3 n4");
 }
 
 TEST_F(Shapes, OneTaskToANodeStillPacks) {
   run("a", {3, 4}, {.gpus = 4});
-  submit("a", {.gpus = 4, .tasks = 2, .constraint = "west"}).shape.maxTasksPerNode = 1;
+  submit("a", {.gpus = 4, .tasks = 2, .constraint = "west"}).variant().shape.maxTasksPerNode = 1;
   EXPECT_EQ(plan(), "2 on n3 n4");
 }
 
 TEST_F(Shapes, NamedNodesAreIncludedAndExcludedOnesAvoided) {
   submit("a", {.gpus = 8, .tasks = 2}).requiredNodes = {3};
-  submit("a").allowedNodes = std::make_shared<NodeSet>(NodeSet{false, false, true, true, false});
+  submit("a").variant().allowedNodes = std::make_shared<NodeSet>(NodeSet{false, false, true, true, false});
   EXPECT_EQ(plan(), "1 on n0 n3; 2 on n2");
 }
 
@@ -89,7 +89,8 @@ TEST_F(Shapes, APreferenceGivesWay) {
 }
 
 TEST_F(Shapes, AJobOfSeveralPartitionsStartsOnceInOneThatAdmitsIt) {
-  submit("small", {.gpus = 8}).otherPartitions = {"unknown", "a"};
+  Job& job = submit("small", {.gpus = 8});
+  for (const char* partition : {"unknown", "a"}) job.variants.push_back(movedTo(partition, job.variant()));
   EXPECT_EQ(plan(), "1 on n0");
   EXPECT_EQ(lastPlan.starts[0].partition, "a");
   EXPECT_TRUE(planner().pending("small").empty());

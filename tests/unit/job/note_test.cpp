@@ -43,23 +43,24 @@ TEST(JobNote, SkipsWhatItCannotRead) {
             JobNote{.priority = 2});
 }
 
-TEST(LiveJob, TakesTheNoteAndTheDefaults) {
-  const Settings settings{.queueTopology = {{"vision", {Mode::Required, "rack"}}}};
-  Job job{.partition = "vision", .submitTime = 900, .running = true};
+TEST(Variants, TakeTheNoteAndTheDefaults) {
+  const JobDefaults defaults{.queueTopology = {{"vision", {Mode::Required, "rack"}}}};
+  const JobNote note = readNote("cohort/1 flavors=a100 priority=10 queued=100 preempted=2");
+  Job job{.variants = {variantIn("vision", {}, 3, note, defaults)}, .submitTime = 900, .running = true};
   job.holdings = {{.resources = {{"memory", 1}}}};
-  completeJob(job, {}, 3, readNote("cohort/1 flavors=a100 priority=10 queued=100 preempted=2"), settings);
-  EXPECT_EQ(job.priority, 7);
+  applyNote(note, job);
+  EXPECT_EQ(job.variant().priority, 7);
   EXPECT_EQ(job.submitTime, 100);
   EXPECT_EQ(job.preemptions, 2);
-  EXPECT_EQ(job.topology.level, "rack");
+  EXPECT_EQ(job.variant().topology.level, "rack");
   EXPECT_EQ(job.flavors, (std::map<std::string, std::string>{{"cpu", "a100"}, {"memory", "a100"}}));
 }
 
-TEST(LiveJob, CountsSegmentsInNodes) {
-  Job job;
-  completeJob(job, {.tasks = 32, .minNodes = 4}, 0, readNote("cohort/1 segment=2@rack"), {});
-  EXPECT_EQ(job.shape.tasks, 4);
-  EXPECT_EQ(job.topology, (TopologyRequest{Mode::Unconstrained, "", 2, "rack"}));
+TEST(Variants, CountSegmentsInNodes) {
+  const Variant variant =
+      variantIn("vision", {.tasks = 32, .minNodes = 4}, 0, readNote("cohort/1 segment=2@rack"), {});
+  EXPECT_EQ(variant.shape.tasks, 4);
+  EXPECT_EQ(variant.topology, (TopologyRequest{Mode::Unconstrained, "", 2, "rack"}));
 }
 
 }  // namespace
