@@ -77,9 +77,8 @@ void readMemory(const job_record_t& job, Request& request) {
 
 Request JobRecord::request() const {
   const job_record_t& job = recordOf(*this);
-  const std::vector<part_record_t*> all = partitionsOf(job);
-  if (all.empty()) return {};
-  const part_record_t& partition = *all.front();
+  if (job.part_ptr == nullptr) return {};
+  const part_record_t& partition = *job.part_ptr;
   const auto& details = *job.details;
 
   Request request;
