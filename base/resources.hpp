@@ -1,6 +1,7 @@
 // Amounts of named resources: "cpu", "memory" in MiB, and "gres/NAME" or "gres/NAME:TYPE" in devices.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -19,6 +20,7 @@ constexpr Time kNever = Time{1} << 60;
 constexpr std::string_view kCpu = "cpu";
 constexpr std::string_view kMemory = "memory";
 constexpr std::string_view kGpu = "gres/gpu";
+constexpr std::array<std::string_view, 2> kGpuShares{"gres/shard", "gres/mps"};
 
 using Resources = std::map<std::string, Amount, std::less<>>;
 

@@ -42,6 +42,7 @@ void visitJobFields(MaybeConstJob& job, const Job& other, Visit visit) {
   visit("protectedUntil", job.protectedUntil, other.protectedUntil, Bounds{0, kNever});
   visit("preemptions", job.preemptions, other.preemptions, kCountBounds);
   visit("neverBorrows", job.neverBorrows, other.neverBorrows);
+  visit("displaced", job.displaced, other.displaced);
   visit("requeueable", job.requeueable, other.requeueable);
   visit("preemptClass", job.preemptClass, other.preemptClass);
   visit("leader", job.leader, other.leader, Bounds{0, INT64_MAX});
@@ -55,6 +56,7 @@ void visitVariantFields(MaybeConstVariant& variant, const Variant& other, Visit 
   visit("queue", variant.queue, other.queue);
   visit("priority", variant.priority, other.priority, kPriorityBounds);
   visit("timeLimit", variant.timeLimit, other.timeLimit, kTimeBounds);
+  visit("exemptTime", variant.exemptTime, other.exemptTime, kTimeBounds);
   visit("tasks", variant.shape.tasks, other.shape.tasks, Bounds{1, kMostTasks});
   visit("perTask", variant.shape.perTask, other.shape.perTask);
   visit("perNode", variant.shape.perNode, other.shape.perNode);

@@ -88,6 +88,7 @@ struct Forecast {
   JobId job = 0;
   Time time = 0;
   std::vector<NodeId> nodes;
+  bool isOpenEnded = false;  // A hold since `time`, for jobs whose end is not known.
 };
 
 // One queue's or cohort's account of one resource in one flavor.

@@ -246,8 +246,6 @@ std::vector<Forecast> Planner::holds() const {
   return holds;
 }
 
-Time Planner::heldFrom(NodeId node) const { return parts_->holds.heldFrom(tree().leafOf(node)); }
-
 std::vector<JobId> Planner::pending(std::string_view queue) const {
   const Queue* known = parts_->cluster.queue(queue);
   return known == nullptr ? std::vector<JobId>() : parts_->pending.backlog(*known).inOrder();

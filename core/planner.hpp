@@ -37,8 +37,6 @@ class Planner {
   std::optional<Forecast> forecast(const Job& job);
   // The waiting jobs for which quota and nodes are held.
   std::vector<Forecast> holds() const;
-  // The earliest time from which a node is held for a waiting job, or kNever.
-  Time heldFrom(NodeId node) const;
 
   // The pending jobs of a queue, first to last.
   std::vector<JobId> pending(std::string_view queue) const;

@@ -63,6 +63,7 @@ struct Variant {
   std::string queue;  // A name that the policy lacks stands for no queue.
   std::int64_t priority = 0;
   Time timeLimit = kNever;  // A running job ends by startTime + timeLimit.
+  Time exemptTime = 0;      // PreemptExemptTime: how long it will be no victim once it runs.
   Shape shape;
   TopologyRequest topology;
   std::shared_ptr<const NodeSet> allowedNodes;  // Null for all. Partition, reservations and --exclude.
@@ -83,6 +84,7 @@ struct Job {
   Time submitTime = 0;
   int preemptions = 0;
   bool neverBorrows = false;  // Starts only within its own quota, and is protected while it stays so.
+  bool displaced = false;     // It was last preempted to make a domain whole, and goes first in its queue.
   bool requeueable = true;    // Otherwise preemption cancels it.
   std::string constraint;     // As --constraint, with counts and brackets.
   std::string prefer;         // As --prefer.

@@ -5,6 +5,12 @@ namespace {
 
 constexpr double kPerMille = 1000;
 
+Stake stakeIn(std::string_view resource) {
+  if (resource == kCpu || resource == kMemory) return Stake::Host;
+  const auto isIt = [&](std::string_view shared) { return resource.starts_with(shared); };
+  return std::ranges::any_of(kGpuShares, isIt) ? Stake::SharedDevice : Stake::Device;
+}
+
 auto positionOf(const std::vector<Account*>& accounts, PairId pair) {
   return std::ranges::lower_bound(accounts, pair, {}, &Account::pair);
 }
@@ -46,18 +52,29 @@ Amount Account::slack(Amount more) const {
 
 void Account::charge(Amount change) {
   for (Account* account = this; account != nullptr && change != 0; account = account->parent) {
-    const Amount borrowed = std::max<Amount>(0, account->used - account->total);
+    const Amount borrowed = account->borrowed();
     const Amount spilt = account->spill(change);
     account->used += change;
     change = spilt;
-    const Amount borrows = std::max<Amount>(0, account->used - account->total);
+    const Amount borrows = account->borrowed();
     if (borrows == borrowed) continue;
     account->debt->borrowed += borrows - borrowed;
+    if (account->parent != nullptr) account->parent->borrowedBelow += borrows - borrowed;
     account->tenant->knownShare.reset();
     if (borrows > 0 && borrowed > 0) continue;
     account->tenant->accountsOver += borrows > 0 ? 1 : -1;
     if (pair < kLastBit) account->tenant->overBits ^= bitOf(pair);
   }
+}
+
+void Account::pin(Amount change) {
+  if (parent != nullptr) parent->pinned += std::max(pinned + change, total) - std::max(pinned, total);
+  pinned += change;
+}
+
+Amount Account::ownFree() const {
+  const Amount ofCohort = parent == nullptr ? 0 : parent->nominal() - (parent->borrowedBelow - borrowed());
+  return std::min(free(), total + std::max<Amount>(0, ofCohort) - used);
 }
 
 Account* Tenant::find(PairId pair) const {
@@ -99,6 +116,22 @@ bool fits(const Demand& demand) {
 bool wouldBorrow(const Demand& demand) {
   return std::ranges::any_of(
       demand, [](const Charge& each) { return each.account->used + each.amount > each.account->total; });
+}
+
+const Tenant* lenderOf(const Demand& demand) {
+  const Tenant* lender = nullptr;
+  for (const auto& [account, amount] : demand) {
+    const Account& source = account->source(amount);
+    if (source.parent == nullptr && amount > account->free()) return nullptr;
+    if (lender == nullptr || source.tenant->height > lender->height) lender = source.tenant;
+  }
+  return lender;
+}
+
+const Charge* leadingCharge(const Demand& demand) {
+  return demand.empty() ? nullptr : &*std::ranges::max_element(demand, {}, [](const Charge& each) {
+    return std::pair(each.account->stake, -each.account->resource);
+  });
 }
 
 int distanceOf(const Demand& demand) {
@@ -199,7 +232,8 @@ Account& Ledger::account(Tenant& tenant, FlavorId flavor, ResourceId resource) {
                                                        .pair = pair,
                                                        .resource = resource,
                                                        .flavor = flavor,
-                                                       .ceiling = parent == nullptr ? 0 : parent->ceiling});
+                                                       .ceiling = parent == nullptr ? 0 : parent->ceiling,
+                                                       .stake = stakeIn(resources_[resource])});
   tenant.accounts.insert(positionOf(tenant.accounts, pair), &opened);
   return opened;
 }

@@ -36,6 +36,9 @@ struct Debt {
   double pool = 0;
 };
 
+// How strong a claim a resource gives on a node. A job is a guest only of jobs with a higher stake.
+enum class Stake : std::uint8_t { None, Host, SharedDevice, Device };
+
 struct Tenant;
 
 // One tenant's standing in one pair.
@@ -53,7 +56,19 @@ struct Account {
   Amount ceiling = 0;            // The most that it could use if nobody else used anything.
   const Quota* quota = nullptr;  // Null if the tenant does not list the pair.
 
+  Stake stake = Stake::None;
+  Amount borrowedBelow = 0;  // By a cohort's children.
+  Amount pinned = 0;  // By jobs that never borrow. Of a cohort: as far as its children's totals fall short.
+
+  Amount nominal() const { return quota == nullptr ? 0 : quota->nominal; }
   bool over() const { return used > total; }
+  Amount borrowed() const { return std::max<Amount>(0, used - total); }
+  // For a job that never borrows: the queue's own quota, and what its cohort holds for its queues.
+  Amount ownCeiling() const { return std::min(ceiling, total + (parent == nullptr ? 0 : parent->nominal())); }
+  Amount ownFree() const;
+  bool coversPinned() const {
+    return pinned <= total || (parent != nullptr && parent->pinned <= parent->nominal());
+  }
   // Negative where quota has been lowered under running jobs.
   Amount free() const {
     return parent == nullptr ? total - used
@@ -70,6 +85,7 @@ struct Account {
   // How much other queues can be charged before the amount may fit no longer, or only at another distance.
   Amount slack(Amount more) const;
   void charge(Amount change);
+  void pin(Amount change);
 };
 
 // A queue or a cohort.
@@ -113,6 +129,13 @@ void refund(const Demand& demand);
 bool fits(const Demand& demand);
 // Whether the queue, with the demand added, is over its nominal quota in any of its pairs.
 bool wouldBorrow(const Demand& demand);
+// The lowest tenant that has the whole demand within its own total, or null.
+const Tenant* lenderOf(const Demand& demand);
+// The charge with the highest stake, or null.
+const Charge* leadingCharge(const Demand& demand);
+inline Stake stakeOf(const Demand& demand) {
+  return demand.empty() ? Stake::None : leadingCharge(demand)->account->stake;
+}
 // The largest distance among the pairs.
 int distanceOf(const Demand& demand);
 std::vector<PairId> pairsOf(const Demand& demand);

@@ -15,7 +15,7 @@ TEST_F(TimeLimits, OnlyJobsThatEndInTimePassALargeOne) {
   submit("a", {.gpus = 2, .limit = 600});
   EXPECT_EQ(plan(), "4 on n1");
   EXPECT_EQ(why(3), "CohortHeld: what it needs is held for job 2, due in 10 minutes");
-  EXPECT_EQ(planner().heldFrom(1), now + 600);
+  EXPECT_EQ(planner().holds().at(0).time, now + 600);
   pass(600);
   EXPECT_EQ(plan(), "2 on n0 n1");
 }
