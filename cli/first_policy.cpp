@@ -25,6 +25,7 @@ apiVersion: slurm-cohort/v1
 kind: Settings
 spec:
   mode: Enforce  # Observe only logs what the policy would do.
+  guaranteeLevel: node  # A quota also owns whole nodes, so scattered jobs may be restarted.
   # metricsFile: /var/lib/prometheus/node-exporter/cohort.prom
 ---
 apiVersion: config.kueue.x-k8s.io/v1beta2

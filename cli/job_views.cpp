@@ -35,6 +35,11 @@ std::vector<JobView> viewJobs(const Inputs& inputs, Planner& planner) {
     view.holdings = job.holdings;
     view.borrowing = planner.borrows(job.id);
   }
+  Count risk = 0;
+  for (const Victim& victim : planner.atRisk()) {
+    JobView& view = *byId.at(victim.job);
+    std::tie(view.risk, view.riskCause) = std::pair(++risk, victim.cause);
+  }
   for (const ClusterQueue& queue : inputs.policy.queues) {
     Count position = 0;
     for (const JobId id : planner.pending(queue.name)) {

@@ -18,6 +18,8 @@ struct JobView {
   std::map<std::string, std::string> flavors;
   std::vector<Holding> holdings;
   bool borrowing = false;
+  Count risk = 0;  // Among the running jobs that an owner could take now, from 1. 0 for any other job.
+  Cause riskCause = Cause::InClusterQueue;
   std::optional<Start> start;
 
   std::optional<Wait> wait;

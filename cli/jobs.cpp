@@ -19,6 +19,7 @@ struct Arguments {
   std::vector<std::string> states;
   std::vector<std::string> flavors;
   bool borrowing = false;
+  bool atRisk = false;
   Listing listing;
 };
 
@@ -49,7 +50,8 @@ bool isListed(const JobView& view, const Arguments& arguments) {
   return job.active() && arguments.filter.passesPartition(job.partition) && arguments.filter.passes(job) &&
          (arguments.states.empty() || std::ranges::any_of(arguments.states, isState)) &&
          (arguments.flavors.empty() || std::ranges::any_of(view.flavors, isWanted)) &&
-         (!arguments.borrowing || view.borrowing);
+         (!(arguments.atRisk || arguments.borrowing) || view.risk > 0) &&
+         (!arguments.borrowing || view.riskCause == Cause::InCohortReclamation);
 }
 
 auto standingOf(const JobView& view) {
@@ -100,6 +102,7 @@ Table tableOf(const std::vector<JobView>& views, const Inputs& inputs, const Pla
               column("Flavor", false, [](View view) { return Entry{flavorList(view.flavors)}; }),
               column("Level", false, [=](View view) { return Entry{domain(view).level}; }),
               column("Domain", false, [=](View view) { return Entry{domain(view).name}; }),
+              column("Risk", true, [](View view) { return place(view.risk); }),
               column("Borrows", false, borrows),
               column("NodeList", false, [=](View view) { return Entry{nodes(view)}; }),
               column("Reason", false, [](View view) { return Entry{view.reason}; }),
@@ -142,7 +145,8 @@ Action declareJobs(Options& options) {
   arguments->filter.declare(options);
   options.list("-t,--states", "LIST", arguments->states, "Only jobs in these states: PD, R, S");
   options.list("--flavor", "LIST", arguments->flavors, "Only jobs on these flavors");
-  options.flag("-b,--borrowing", arguments->borrowing, "Only jobs that borrow, and so may be preempted");
+  options.flag("-b,--borrowing", arguments->borrowing, "Only jobs whose borrowed quota can be taken back");
+  options.flag("--at-risk", arguments->atRisk, "Those, and all others that an owner could preempt");
   arguments->listing.declare(options);
   arguments->sources.declare(options);
   return [arguments] {

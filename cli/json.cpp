@@ -59,6 +59,7 @@ Json jobJson(const JobView& view, const Planner& planner) {
   if (view.job != nullptr)
     json.update({{"priority", view.job->variant().priority}, {"resources", totalOf(*view.job)}});
   if (view.position > 0) json["position"] = view.position;
+  if (view.risk > 0) json["risk"] = view.risk;
   if (view.turn > 0) json["order"] = view.turn;
   if (info.pending()) {
     std::string_view message = view.reason;

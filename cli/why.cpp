@@ -27,6 +27,12 @@ std::string_view causeInWords(std::string_view cause) {
   if (cause == nameOf(Cause::InCohortFairSharing)) return "its queue had borrowed more than its fair share";
   if (cause == nameOf(Cause::InCohortReclaimWhileBorrowing))
     return "it ran on borrowed quota, and a more important job wanted that";
+  if (cause == nameOf(Cause::GuestOnOwnersNodes))
+    return "it held no quota on these nodes, and their owner needed them";
+  if (cause == nameOf(Cause::SpreadOverDomains))
+    return "its queue's jobs lay in more domains than it owns, and an owner needed a whole one";
+  if (cause == nameOf(Cause::OtherPreemptType))
+    return "it has no queue, and the site's own rules let the job preempt it";
   return "its queue was stopped with HoldAndDrain";
 }
 
@@ -100,11 +106,13 @@ class Explanation {
 
   void printPlace() const {
     line("Nodes", place());
-    if (view_.flavors.empty() || !inputs_.hasPolicy || inputs_.isPartial) return;
-    if (!view_.borrowing) return line("Quota", "Its queue borrows nothing that the job holds.");
-    if (view_.job->neverBorrows)
-      return line("Quota", "Its queue is borrowing, but no other queue may preempt this job.");
-    line("Quota", "Its queue is borrowing, so the job may be preempted when the quota is wanted back.");
+    if (!inputs_.hasPolicy || inputs_.isPartial) return;
+    line("Quota",
+         view_.borrowing ? "Its queue is borrowing." : "Its queue borrows nothing that the job holds.");
+    line("At risk",
+         view_.risk == 0
+             ? "No: no owner may preempt it now."
+             : fmt::format("Yes: it may be preempted, and is number {} among the next victims.", view_.risk));
     if (view_.job->protectedUntil > inputs_.state.now) line("Safe until", when(view_.job->protectedUntil));
   }
 

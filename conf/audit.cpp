@@ -114,6 +114,15 @@ void checkLevels(const Settings& settings, const Levels& levels, Findings& findi
   };
   check(settings.jobDefaults.topology);
   for (const auto& entry : settings.jobDefaults.queueTopology) check(entry.second);
+
+  if (settings.guaranteeLevel.empty()) return;
+  if (const std::optional<int> level = levels.find(settings.guaranteeLevel); !level) {
+    findings.add("Settings/", "guaranteeLevel names the level {}, but the levels are {}",
+                 quoted(settings.guaranteeLevel), printable(levels.list()));
+  } else if (*level < 0) {
+    findings.add("Settings/", "guaranteeLevel is {}, but a queue can own only whole nodes or larger domains",
+                 quoted(settings.guaranteeLevel));
+  }
 }
 
 class SiteAudit {

@@ -36,6 +36,7 @@ Json toJson(const Figures& figures, const Summary& summary) {
           {"capacity", figures.capacity},
           {"utilisation", figures.utilisation ? Json(*figures.utilisation) : Json()},
           {"timeToReclaim", toJson(figures.reclaim)},
+          {"denials", {{"count", figures.denials.count}, {"longest", figures.denials.most}}},
           {"preemptions", figures.preemptions},
           {"usefulHours", figures.usefulHours},
           {"lostHours", figures.lostHours},

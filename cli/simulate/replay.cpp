@@ -17,6 +17,12 @@ namespace {
 constexpr std::size_t kNoRun = SIZE_MAX;
 constexpr int kMostPreemptions = 10'000;
 
+std::set<std::string> queueNames(const Policy& policy) {
+  std::set<std::string> names;
+  for (const ClusterQueue& queue : policy.queues) names.insert(queue.name);
+  return names;
+}
+
 // The planner starts only the jobs of its queues, so each other partition gets one that limits nothing.
 Policy withOpenQueues(Policy policy, const Trace& trace, std::size_t ownerField) {
   std::set<std::string> owners;
@@ -48,6 +54,7 @@ class Replay {
          const ReplayOptions& options)
       : trace_(trace),
         options_(options),
+        ownQueues_(queueNames(policy)),
         planner_(withOpenQueues(std::move(policy), trace, options.ownerField), fabric,
                  State{.nodes = nodes, .skipImpossibleJobs = true}),
         jobs_(trace.jobs.size()),
@@ -80,6 +87,7 @@ class Replay {
     Time queued = 0;
     Time saved = 0;  // The seconds of work that checkpoints have kept.
     int preemptions = 0;
+    bool displaced = false;
     std::size_t run = kNoRun;
     bool done = false;
   };
@@ -124,10 +132,13 @@ class Replay {
             .submitTime = recorded.submit,
             .preemptions = jobs_[index].preemptions,
             .constraint = recorded.constraint};
+    job.displaced = jobs_[index].displaced;
     Variant& variant = job.variant();
     variant.timeLimit = recorded.timeLimit;
     variant.shape = recorded.shape;
     variant.topology = settings.jobDefaults.topologyIn(variant.queue);
+    // In its open queue it would be a guest on the flavors' nodes, which a job without a queue is not.
+    if (!ownQueues_.contains(variant.queue)) variant.exemptTime = kNever;
     // A description of the nodes may leave out their memory and the types of their devices.
     const auto untracked = [&](const auto& entry) {
       return (entry.first == kMemory || entry.first.find(':') != std::string::npos) &&
@@ -144,6 +155,7 @@ class Replay {
         if (victim.awaited) {
           await(indexOf(victim.job));
         } else {
+          jobs_[indexOf(victim.job)].displaced = victim.cause == Cause::SpreadOverDomains;
           preempt(indexOf(victim.job));
         }
       }
@@ -193,6 +205,7 @@ class Replay {
       run.reclaimed |= !start.borrowing && victim.cause != Cause::InClusterQueue;
     }
     run.end = run.start + std::min(recorded.runTime, recorded.timeLimit) - jobs_[index].saved;
+    if (ownQueues_.contains(start.queue)) run.charges = planner_.charges(start.job);
     jobs_[index].run = history_.runs.size();
     events_.push({run.end, index, jobs_[index].run});
     history_.runs.push_back(std::move(run));
@@ -221,6 +234,7 @@ class Replay {
 
   const Trace& trace_;
   const ReplayOptions& options_;
+  std::set<std::string> ownQueues_;  // Without the open ones.
   Planner planner_;
   std::set<std::string> described_;  // The resources that some node has.
   std::vector<Progress> jobs_;

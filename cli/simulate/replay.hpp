@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/simulate/trace.hpp"
+#include "core/decisions.hpp"
 
 namespace cohort {
 
@@ -34,6 +35,7 @@ struct Run {
   Amount cpus = 0;
   Amount gpus = 0;
   std::vector<RunSeat> seats;
+  std::vector<Charged> charges;
   std::vector<Count> domains;  // How many it spans of each of the history's levels.
 };
 

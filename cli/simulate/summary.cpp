@@ -4,6 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "cli/simulate/denials.hpp"
+
 namespace cohort {
 namespace {
 
@@ -49,6 +51,7 @@ class Tally {
   }
 
   void addStuck() { ++figures_.stuck; }
+  void addDenial(Time length) { denials_.push_back(length); }
   void addReclaim(Time wait) { reclaims_.push_back(wait); }
 
   void add(const Run& run, Time submit, Amount amount) {
@@ -79,6 +82,7 @@ class Tally {
     }
     figures_.delay = spreadOf(std::move(delays_));
     figures_.reclaim = spreadOf(std::move(reclaims_));
+    figures_.denials = spreadOf(std::move(denials_));
     if (figures_.capacity > 0) {
       figures_.utilisation = std::accumulate(figures_.inUse.begin(), figures_.inUse.end(), 0.0) /
                              static_cast<double>(figures_.inUse.size()) /
@@ -102,6 +106,7 @@ class Tally {
   Figures figures_;
   std::vector<Time> delays_;
   std::vector<Time> reclaims_;
+  std::vector<Time> denials_;
 };
 
 // How long before the run's start its queue has had at most `most` in use without a break.
@@ -137,6 +142,7 @@ class Summariser {
     traceUsage();
     for (const Run& run : history_.runs) {
       Queue& queue = queueOf(run.job);
+      queue.runs.push_back(&run);
       for (Tally* tally : {&overall, &queue.tally}) {
         tally->add(run, trace_.jobs[run.job].submit, run.*amount_);
         if (run.reclaimed) tally->addReclaim(waitWithinQuota(run, queue.used, queue.nominal - run.*amount_));
@@ -145,6 +151,14 @@ class Summariser {
     for (const StuckJob& stuck : history_.stuck) {
       overall.addStuck();
       queueOf(stuck.job).tally.addStuck();
+    }
+    for (const ClusterQueue& manifest : policy_.queues) {
+      const auto queue = queues_.find(manifest.name);
+      if (queue == queues_.end()) continue;
+      for (const Time length : denialsOf(manifest, queue->second.runs)) {
+        overall.addDenial(length);
+        queue->second.tally.addDenial(length);
+      }
     }
     summary_.overall = overall.finish();
     for (auto& [name, queue] : queues_) summary_.queues.push_back(queue.tally.finish());
@@ -156,6 +170,7 @@ class Summariser {
     Amount nominal = 0;
     Tally tally;
     Steps used;
+    std::vector<const Run*> runs;
   };
 
   Queue& queueOf(std::size_t job) {

@@ -23,6 +23,7 @@ struct Figures {
   Count stuck = 0;
   Spread delay;    // From a job's submission to its last start.
   Spread reclaim;  // How long a job that took quota back had been waiting within its queue's nominal quota.
+  Spread denials;  // See denialsOf().
   Count preemptions = 0;
   double usefulHours = 0;
   double lostHours = 0;

@@ -71,6 +71,8 @@ TextRows comparisonRows(std::span<const Summary> summaries) {
   add(fmt::format("{} utilisation", unit), [](const Figures& all) { return percent(all.utilisation, 1); });
   add("Time to reclaim, mean", [](const Figures& all) { return spanOf(all.reclaim, all.reclaim.mean); });
   add("Time to reclaim, p99", [](const Figures& all) { return spanOf(all.reclaim, all.reclaim.p99); });
+  add("Denials", [](const Figures& all) { return std::to_string(all.denials.count); });
+  add("Denial, longest", [](const Figures& all) { return spanOf(all.denials, all.denials.most); });
   add("Preemptions", [](const Figures& all) { return std::to_string(all.preemptions); });
   add(fmt::format("Work lost, {}-hours", unit), [](const Figures& all) { return hours(all.lostHours); });
   add("Work lost, of work done", [](const Figures& all) { return percent(lostFraction(all), 3); });
@@ -84,14 +86,16 @@ TextRows comparisonRows(std::span<const Summary> summaries) {
 }
 
 TextRows queueRows(const Summary& summary) {
-  TextRows rows{{"QUEUE", "JOBS", "DELAY", "P95", "P99", "USE", "RECLAIM", "VICTIMS", "LOST", "SPAN"}};
+  TextRows rows{
+      {"QUEUE", "JOBS", "DELAY", "P95", "P99", "USE", "RECLAIM", "DENIALS", "VICTIMS", "LOST", "SPAN"}};
   const std::size_t level = summary.levels.size() > 1 ? 1 : 0;
   for (const Figures& queue : summary.queues) {
     rows.push_back({queue.name.empty() ? "(none)" : queue.name, std::to_string(queue.jobs),
                     spanOf(queue.delay, queue.delay.mean), spanOf(queue.delay, queue.delay.p95),
                     spanOf(queue.delay, queue.delay.p99), percent(queue.utilisation, 0),
-                    spanOf(queue.reclaim, queue.reclaim.mean), std::to_string(queue.preemptions),
-                    percent(lostFraction(queue), 2), fmt::format("{:.2f}", queue.domainsPerJob[level])});
+                    spanOf(queue.reclaim, queue.reclaim.mean), std::to_string(queue.denials.count),
+                    std::to_string(queue.preemptions), percent(lostFraction(queue), 2),
+                    fmt::format("{:.2f}", queue.domainsPerJob[level])});
   }
   return rows;
 }

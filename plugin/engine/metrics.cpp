@@ -22,8 +22,10 @@ using Histogram = Metrics::Histogram;
 constexpr auto kWaitBounds = std::to_array<double>({1, 10, 60, 300, 900, 3600, 14400, 86400, 604800});
 constexpr auto kReclaimBounds = std::to_array<double>({1, 2.5, 5, 10, 30, 60, 300, 1800});
 constexpr auto kCycleBounds = std::to_array<double>({1e-4, 1e-3, 0.005, 0.025, 0.1, 0.5, 2.5, 10});
-constexpr auto kCauses = std::array{Cause::InClusterQueue, Cause::InCohortReclamation,
-                                    Cause::InCohortFairSharing, Cause::InCohortReclaimWhileBorrowing};
+constexpr auto kCauses = std::array{Cause::InClusterQueue,      Cause::InCohortReclamation,
+                                    Cause::InCohortFairSharing, Cause::InCohortReclaimWhileBorrowing,
+                                    Cause::GuestOnOwnersNodes,  Cause::SpreadOverDomains,
+                                    Cause::OtherPreemptType};
 
 void observe(Histogram& histogram, Bounds bounds, double value) {
   value = std::max(value, 0.0);  // The clock may have been set back.

@@ -34,6 +34,8 @@ constexpr const char* kState = R"({"now": 1000,
           {"id": 5, "partition": "speech", "state": "pending", "perTask": {"gres/gpu": 8}, "tasks": 3,
            "submitTime": 500}]})";
 
+constexpr const char* kReclaims = ", preemption: {reclaimWithinCohort: Any}";
+
 class Scohort : public testing::Test {
  protected:
   // Standard output, or standard error if the command fails.
@@ -77,7 +79,13 @@ TEST_F(Scohort, FormatsSortsAndFilters) {
   EXPECT_EQ(run("-n -p all -o Name"), "all\n speech\n vision\n");
   EXPECT_EQ(run("-nP -j 1 -o Name"), "vision\n");
   EXPECT_EQ(run("-nP -r cpu"), "");
-  EXPECT_EQ(run("jobs -nP --borrowing -o JobID"), "1\n2\n");
+  EXPECT_EQ(run("jobs -nP --borrowing -o JobID", kReclaims), "1\n2\n");
+}
+
+TEST_F(Scohort, ListsNoProtectedJobAsAtRisk) {
+  state.insert(state.find(R"("startTime": 100)"), R"("neverBorrows": true, )");
+  EXPECT_EQ(run("jobs -nP --borrowing -o JobID,Risk", kReclaims), "2|1\n");
+  EXPECT_THAT(run("why 1", kReclaims), HasSubstr("no owner may preempt it"));
 }
 
 TEST_F(Scohort, NamesWhatIsMistyped) {
@@ -99,12 +107,12 @@ TEST_F(Scohort, SaysWhyAJobWaits) {
         "vision holds 16 gres/gpu (8 borrowed) in jobs 1, 2", "(in 10:00) on n1"})
     EXPECT_THAT(answer, HasSubstr(fact));
   EXPECT_THAT(run("why 5"), HasSubstr("Never, unless"));
-  EXPECT_THAT(run("why 2"), HasSubstr("may be preempted"));
+  EXPECT_THAT(run("why 2", kReclaims), HasSubstr("may be preempted"));
 }
 
 TEST_F(Scohort, PlansAReclaim) {
   EXPECT_THAT(
-      run("plan", ", preemption: {reclaimWithinCohort: Any}"),
+      run("plan", kReclaims),
       StartsWith(
           "start    job 4 (speech) on n2, flavor a100\n  preempt  job 2 (vision): InCohortReclamation\n"));
 }

@@ -85,6 +85,16 @@ TEST_F(ReplayTest, AJobWithoutAQueueTakesRoomAndIsNoVictim) {
   EXPECT_EQ(play("1|other|0|100||2|gres/gpu=16\n2|a|10|5||1|gres/gpu=8\n"), "1:0-100 2:100-105 ");
 }
 
+TEST_F(ReplayTest, AnOwnerThatWaitsOverFiveMinutesIsDenied) {
+  policy.queues[1].reclaimWithinCohort = Preempts::Never;
+  // Job 2 fits b's quota for 900 s, and job 3 does not once it is the oldest. Job 5 waits only for 300 s.
+  play(
+      "1|a|0|1000||2|gres/gpu=16\n2|b|100|400||1|gres/gpu=8\n3|b|200|50||2|gres/gpu=16\n"
+      "4|a|5000|400||2|gres/gpu=16\n5|b|5100|50||1|gres/gpu=8\n");
+  EXPECT_EQ(summary.overall.denials.count, 1);
+  EXPECT_EQ(summary.queues[1].denials.most, 900);
+}
+
 TEST_F(ReplayTest, AJobThatCanNeverRunIsReportedAndBlocksNobody) {
   policy.queues[0].strictFifo = true;
   EXPECT_EQ(play("1|a|0|100||3|gres/gpu=24\n2|a|10|5||1|gres/gpu=8,mem=4G\n"), "2:10-15 ");

@@ -83,6 +83,16 @@ TEST_F(Audit, FindsAnUnknownDefaultLevel) {
   EXPECT_THAT(warnings(), ElementsAre(HasSubstr("names the level 'rack', but the levels are level0, node")));
 }
 
+TEST_F(Audit, FindsAGuaranteeLevelThatCannotBeOwned) {
+  const auto warningsFor = [](const std::string& level) {
+    const LoadedPolicy loaded = policyOf(settingsOf("guaranteeLevel: " + level));
+    return audit(loaded.policy, loaded.origins, Levels(loaded.policy, 1, true));
+  };
+  EXPECT_THAT(warningsFor("level0"), IsEmpty());
+  EXPECT_THAT(warningsFor("rack"), ElementsAre(HasSubstr("guaranteeLevel names the level 'rack'")));
+  EXPECT_THAT(warningsFor("socket"), ElementsAre(HasSubstr("only whole nodes")));
+}
+
 TEST_F(Audit, FindsALimitWithoutACohort) {
   policy = a100() + team("vision", "nominalQuota: 8, lendingLimit: 4");
   EXPECT_THAT(warnings(), IsEmpty());
