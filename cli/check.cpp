@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "cli/inputs.hpp"
-#include "cli/words.hpp"
+#include "cli/output/words.hpp"
 #include "topology/fabric_reader.hpp"
 
 namespace cohort {

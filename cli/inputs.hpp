@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/command.hpp"
-#include "cli/job_info.hpp"
+#include "cli/jobs/job_info.hpp"
 #include "cli/live/cluster.hpp"
 #include "conf/policy_reader.hpp"
 #include "conf/state_file.hpp"

@@ -1,7 +1,7 @@
 // The jobs of the live cluster, in the terms in which the plugin hands them to its planner.
 #pragma once
 
-#include "cli/job_info.hpp"
+#include "cli/jobs/job_info.hpp"
 #include "cli/live/cluster.hpp"
 
 namespace cohort::live {

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "cli/json.hpp"
+#include "cli/output/json.hpp"
 #include "cli/simulate/tables.hpp"
 
 namespace cohort {

@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "cli/words.hpp"
+#include "cli/output/words.hpp"
 #include "core/planner.hpp"
 
 namespace cohort {

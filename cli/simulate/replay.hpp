@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/simulate/trace.hpp"
+#include "cli/trace/trace.hpp"
 #include "core/decisions.hpp"
 
 namespace cohort {

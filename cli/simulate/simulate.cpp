@@ -12,9 +12,9 @@
 
 #include "base/text.hpp"
 #include "cli/inputs.hpp"
+#include "cli/output/words.hpp"
 #include "cli/simulate/documents.hpp"
 #include "cli/simulate/tables.hpp"
-#include "cli/words.hpp"
 
 namespace cohort {
 namespace {

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "base/text.hpp"
-#include "cli/words.hpp"
+#include "cli/output/words.hpp"
 
 namespace cohort {
 namespace {

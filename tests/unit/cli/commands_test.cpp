@@ -4,8 +4,8 @@
 #include <sstream>
 
 #include "cli/command.hpp"
-#include "cli/first_policy.hpp"
-#include "cli/job_info.hpp"
+#include "cli/init/first_policy.hpp"
+#include "cli/jobs/job_info.hpp"
 #include "cli/live/cluster.hpp"
 #include "tests/unit/conf/policies.hpp"
 #include "tests/unit/topology/scratch.hpp"

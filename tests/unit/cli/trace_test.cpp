@@ -1,4 +1,4 @@
-#include "cli/simulate/trace.hpp"
+#include "cli/trace/trace.hpp"
 
 #include <gtest/gtest.h>
 

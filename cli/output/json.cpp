@@ -1,0 +1,87 @@
+#include "cli/output/json.hpp"
+
+#include <cmath>
+#include <iostream>
+#include <utility>
+
+#include "base/fields.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/output/words.hpp"
+
+namespace cohort {
+
+Json shareJson(double share) { return std::isinf(share) ? Json("inf") : Json(share); }
+
+Json sharesAndAvailable(const std::vector<MemberReport>& members) {
+  Json shares{{"queues", Json::object()}, {"cohorts", Json::object()}};
+  Json available = Json::object();
+  for (const MemberReport& member : members) {
+    shares[member.isQueue ? "queues" : "cohorts"][member.name] = shareJson(member.share);
+    if (!member.isQueue) continue;
+    Json& pairs = available[member.name] = Json::object();
+    for (const Usage& usage : member.usage) {
+      if (usage.listed) pairs[usage.flavor][usage.resource] = usage.available;
+    }
+  }
+  return {{"shares", std::move(shares)}, {"available", std::move(available)}};
+}
+
+Json waitJson(const Wait& wait) {
+  Json json{{"reason", codeOf(wait.reason)}, {"message", wait.message}};
+  if (wait.permanent) json["permanent"] = true;
+  return json;
+}
+
+Json victimsJson(const Start& start) {
+  Json json{{"preempt", Json::array()}};
+  for (const Victim& victim : start.victims) {
+    json[victim.awaited ? "await" : "preempt"].push_back(victim.job);
+    json["causes"][std::to_string(victim.job)] = nameOf(victim.cause);
+  }
+  return json;
+}
+
+Json forecastJson(const Forecast& forecast, const std::vector<Node>& nodes) {
+  Json names = Json::array();
+  for (const NodeId node : forecast.nodes) names.push_back(nodes[node].name);
+  return {{"job", forecast.job}, {"time", forecast.time}, {"nodes", std::move(names)}};
+}
+
+Json jobJson(const JobView& view, const Planner& planner) {
+  const JobInfo& info = *view.info;
+  Json json{{"job", info.id},
+            {"label", info.label},
+            {"partition", info.partition},
+            {"state", lowercase(info.state)},
+            {"preemptions", view.job != nullptr ? view.job->preemptions : info.note.preemptions}};
+  if (info.uid) json.update({{"user", userName(*info.uid)}, {"account", info.account}, {"name", info.name}});
+  if (view.job != nullptr)
+    json.update({{"priority", view.job->variant().priority}, {"resources", totalOf(*view.job)}});
+  if (view.position > 0) json["position"] = view.position;
+  if (view.risk > 0) json["risk"] = view.risk;
+  if (view.turn > 0) json["order"] = view.turn;
+  if (info.pending()) {
+    std::string_view message = view.reason;
+    json["reason"] = view.reason.starts_with("Cohort") ? takeField(message, ":") : std::exchange(message, "");
+    json["message"] = message.substr(message.starts_with(' ') ? 1 : 0);
+    if (view.wait && view.wait->permanent) json["permanent"] = true;
+  }
+  if (view.start || (view.job != nullptr && view.job->running)) {
+    json.update({{"flavors", view.flavors}, {"borrowing", view.borrowing}, {"nodes", Json::object()}});
+    for (const Holding& holding : view.holdings)
+      json["nodes"][planner.nodes()[holding.node].name] = holding.tasks;
+    if (const auto domain = domainOf(view.holdings, planner))
+      json["domain"] = {{"level", domain->level}, {"name", domain->name}};
+  }
+  return json;
+}
+
+void printJson(Json answer) {
+  answer["meta"] = {{"schema", "scohort/v1"}, {"version", COHORT_VERSION}};
+  answer["errors"] = Json::array();
+  answer["warnings"] = warningsSoFar();
+  std::cout << answer.dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+}  // namespace cohort

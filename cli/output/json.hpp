@@ -1,0 +1,28 @@
+// What the --json answers share. docs/scohort.1 describes them.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "cli/jobs/job_views.hpp"
+
+namespace cohort {
+
+using Json = nlohmann::json;
+
+// A number, or "inf".
+Json shareJson(double share);
+// An object with "shares" and "available".
+Json sharesAndAvailable(const std::vector<MemberReport>& members);
+// An object with "reason" and "message".
+Json waitJson(const Wait& wait);
+// An object with "preempt", and where they apply "await" and "causes".
+Json victimsJson(const Start& start);
+// An object with "job", "time" and "nodes".
+Json forecastJson(const Forecast& forecast, const std::vector<Node>& nodes);
+// What `jobs` and `why` both say of a job.
+Json jobJson(const JobView& view, const Planner& planner);
+
+// Adds "meta", "errors" and "warnings", as Slurm's commands do, and prints the answer.
+void printJson(Json answer);
+
+}  // namespace cohort
