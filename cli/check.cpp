@@ -40,7 +40,7 @@ Fabric checkTopology(const std::string& path) {
 }
 
 // A controller that is down must not keep anyone from checking the policy that is to bring it up.
-std::optional<live::Cluster> reachCluster() {
+std::optional<live::ClusterView> reachCluster() {
   try {
     return live::loadCluster();
   } catch (const std::runtime_error& error) {
@@ -53,12 +53,12 @@ Levels levelsOf(const Policy& policy, const std::vector<Node>& nodes, const Fabr
   return {policy, buildTree(policy, nodes, fabric).top(), !policy.settings.hwloc.empty()};
 }
 
-void auditAgainst(live::Cluster& cluster, LoadedPolicy& loaded, const std::optional<Fabric>& named) {
+void auditAgainst(live::ClusterView& cluster, LoadedPolicy& loaded, const std::optional<Fabric>& named) {
   Policy& policy = loaded.policy;
   adoptCohorts(policy, cluster.qosOfPartition());
   warn(Machines(policy.settings, live::confPath("gres.conf")).attach(cluster.nodes, cluster.layouts));
   const Levels levels = levelsOf(policy, cluster.nodes, named ? *named : loadFabric("", &cluster));
-  warn(audit(policy, loaded.origins, levels, cluster.site()));
+  warn(audit(policy, loaded.origins, levels, cluster.config()));
 }
 
 void checkPolicy(const std::string& path, const std::optional<Fabric>& fabric, bool offline) {
@@ -67,7 +67,7 @@ void checkPolicy(const std::string& path, const std::optional<Fabric>& fabric, b
   warn(loaded.warnings);
   const Machines machines(policy.settings);
 
-  std::optional<live::Cluster> cluster = !offline && live::hasCluster() ? reachCluster() : std::nullopt;
+  std::optional<live::ClusterView> cluster = !offline && live::hasCluster() ? reachCluster() : std::nullopt;
   if (cluster && (cluster->hidesNodes || cluster->hidesPartitions)) {
     warn("the policy is not checked against the cluster: PrivateData hides its nodes or partitions");
     cluster.reset();

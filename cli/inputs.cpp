@@ -22,7 +22,7 @@ Policy readNamedPolicy(const std::string& path) {
 }
 
 void warnIfNotInForce(const std::vector<InputFile>& files, const Settings& settings,
-                      const live::Cluster& cluster) {
+                      const live::ClusterView& cluster) {
   if (cluster.selectType != "select/cons_tres_cohort")
     return warn("slurmctld runs without slurm-cohort; this is what the policy would do");
   if (settings.observeOnly) warn("the mode is Observe; this is what the policy would do");
@@ -37,7 +37,7 @@ void warnIfNotInForce(const std::vector<InputFile>& files, const Settings& setti
 }
 
 // Its warnings are for `scohort check`, not for every user.
-void readSitePolicy(Inputs& inputs, const live::Cluster* cluster, bool optional) {
+void readSitePolicy(Inputs& inputs, const live::ClusterView* cluster, bool optional) {
   try {
     const std::vector<InputFile> files = readPolicyFiles(sitePolicy());
     inputs.policy = parsePolicy(files).policy;
@@ -76,7 +76,7 @@ Machines loadMachines(const Settings& settings) {
   }
 }
 
-void readLiveState(live::Cluster& cluster, Inputs& inputs) {
+void readLiveState(live::ClusterView& cluster, Inputs& inputs) {
   const Machines machines = loadMachines(inputs.policy.settings);
   machines.attach(cluster.nodes, cluster.layouts);
   const Time now = std::time(nullptr);
@@ -95,7 +95,7 @@ void readLiveState(live::Cluster& cluster, Inputs& inputs) {
   }
 }
 
-LoadedFabric liveFabric(const live::Cluster& cluster) {
+LoadedFabric liveFabric(const live::ClusterView& cluster) {
   const fs::path folder = live::confPath("cohort.yaml").parent_path();
   // In configless mode, libslurm keeps the file that it has fetched elsewhere.
   for (const char* name : {"topology.yaml", "topology.conf"}) {
@@ -121,7 +121,7 @@ Inputs loadInputs(const Sources& sources, bool policyOptional) {
   Inputs inputs;
   inputs.isWhatIf = !sources.policy.empty();
   if (inputs.isWhatIf) inputs.policy = readNamedPolicy(sources.policy);
-  std::optional<live::Cluster> cluster;
+  std::optional<live::ClusterView> cluster;
   if (sources.state.empty()) cluster = live::loadCluster();
   if (!inputs.isWhatIf) readSitePolicy(inputs, cluster ? &*cluster : nullptr, policyOptional);
   inputs.fabric = loadFabric(sources.topology, cluster ? &*cluster : nullptr);
@@ -141,7 +141,7 @@ fs::path sitePolicy() {
   return named != nullptr && *named != '\0' ? fs::path(named) : live::confPath("cohort.yaml");
 }
 
-Fabric loadFabric(const std::string& path, const live::Cluster* cluster) {
+Fabric loadFabric(const std::string& path, const live::ClusterView* cluster) {
   if (!path.empty()) {
     LoadedFabric loaded = readFabric(path);
     warn(loaded.warnings);

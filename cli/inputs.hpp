@@ -45,7 +45,7 @@ Policy loadPolicy(const std::string& path, const Inputs& inputs);
 std::filesystem::path sitePolicy();
 
 // From the file, or if none is named, the cluster's. Prints the file's warnings.
-Fabric loadFabric(const std::string& path, const live::Cluster* cluster);
+Fabric loadFabric(const std::string& path, const live::ClusterView* cluster);
 
 // Those that it names, without resources.
 std::vector<Node> nodesOf(const Fabric& fabric);

@@ -125,11 +125,11 @@ void checkLevels(const Settings& settings, const Levels& levels, Findings& findi
   }
 }
 
-class SiteAudit {
+class ConfigAudit {
  public:
-  SiteAudit(const Policy& policy, const Site& site, Findings& findings)
-      : policy_(policy), site_(site), findings_(findings) {
-    for (const Partition& partition : site.partitions) partitions_[partition.name] = &partition;
+  ConfigAudit(const Policy& policy, const SlurmConfig& config, Findings& findings)
+      : policy_(policy), config_(config), findings_(findings) {
+    for (const Partition& partition : config.partitions) partitions_[partition.name] = &partition;
     for (const Member& cohort : policy.cohorts) parents_[cohort.name] = cohort.parent;
   }
 
@@ -159,16 +159,16 @@ class SiteAudit {
         findings_.add("", "the policy needs {0}={1} in slurm.conf, which has {2}", key, wanted,
                       actual.empty() ? "none" : printable(actual));
     };
-    need("SelectType", site_.selectType, "select/cons_tres_cohort");
-    need("PriorityType", site_.priorityType, "priority/cohort");
+    need("SelectType", config_.selectType, "select/cons_tres_cohort");
+    need("PriorityType", config_.priorityType, "priority/cohort");
     if (!policy_.settings.observeOnly && std::ranges::any_of(policy_.queues, preempts))
-      need("PreemptType", site_.preemptType, "preempt/cohort");
+      need("PreemptType", config_.preemptType, "preempt/cohort");
   }
 
   void measure(const Flavor& flavor) {
     Hardware& hardware = hardware_[flavor.name];
-    for (NodeId id = 0; id < std::ssize(site_.nodes); ++id) {
-      const Node& node = site_.nodes[id];
+    for (NodeId id = 0; id < std::ssize(config_.nodes); ++id) {
+      const Node& node = config_.nodes[id];
       if (node.name.empty() || !matches(flavor, node.features)) continue;
       hardware.nodes.push_back(id);
       for (const auto& [resource, amount] : node.resources) hardware.resources[resource] += amount;
@@ -193,7 +193,7 @@ class SiteAudit {
       const Hardware& hardware = hardware_[pair.first];
       const Amount present = amountOf(hardware.resources, pair.second);
       const std::string manifest = "ResourceFlavor/" + std::string(pair.first);
-      if (pair.second == kMemory && !site_.memoryIsConsumable) {
+      if (pair.second == kMemory && !config_.memoryIsConsumable) {
         findings_.add(manifest,
                       "the memory quotas of {} need CR_Core_Memory or the like in SelectTypeParameters",
                       quoted(pair.first));
@@ -207,7 +207,7 @@ class SiteAudit {
 
   void reportMissing(const ClusterQueue& queue) {
     std::vector<std::string_view> names;
-    for (const Partition& partition : site_.partitions) names.emplace_back(partition.name);
+    for (const Partition& partition : config_.partitions) names.emplace_back(partition.name);
     findings_.add(keyOf(queue), "the queue {} has no partition of that name{}", quoted(queue.name),
                   ++missing_ > kMostOfOneKind ? "" : didYouMean(queue.name, names));
   }
@@ -219,7 +219,7 @@ class SiteAudit {
                     "the partition {} has OverSubscribe, but quota counts each CPU as one job's", name);
     }
     const std::string mode = lowercase(partition.preemptMode);
-    const bool stopsJobs = !policy_.settings.observeOnly && site_.preemptType == "preempt/cohort";
+    const bool stopsJobs = !policy_.settings.observeOnly && config_.preemptType == "preempt/cohort";
     if (stopsJobs && mode != "requeue" && mode != "cancel" && canBeVictim(queue)) {
       findings_.add(keyOf(queue),
                     "the partition {} has PreemptMode={}; only REQUEUE and CANCEL give quota back, so its "
@@ -268,7 +268,7 @@ class SiteAudit {
   }
 
   const Policy& policy_;
-  const Site& site_;
+  const SlurmConfig& config_;
   Findings& findings_;
   const bool somebodyReclaims_ = std::ranges::any_of(
       policy_.queues, [](const ClusterQueue& queue) { return queue.reclaimWithinCohort != Preempts::Never; });
@@ -296,11 +296,11 @@ std::vector<std::string> audit(const Policy& policy, const Origins& origins, con
 }
 
 std::vector<std::string> audit(const Policy& policy, const Origins& origins, const Levels& levels,
-                               const Site& site) {
+                               const SlurmConfig& config) {
   Findings findings(origins);
   checkPolicy(policy, findings);
   checkLevels(policy.settings, levels, findings);
-  SiteAudit(policy, site, findings).run();
+  ConfigAudit(policy, config, findings).run();
   return findings.lines();
 }
 

@@ -23,7 +23,7 @@ struct Partition {
 };
 
 // The cluster as Slurm is configured. Nodes without a name are skipped.
-struct Site {
+struct SlurmConfig {
   std::span<const Node> nodes;
   std::span<const Partition> partitions;
   std::string selectType;
@@ -40,6 +40,6 @@ std::vector<std::string> audit(const Policy& policy, const Origins& origins, con
 
 // All of the above, and where the policy and the cluster disagree. Call adoptCohorts first.
 std::vector<std::string> audit(const Policy& policy, const Origins& origins, const Levels& levels,
-                               const Site& site);
+                               const SlurmConfig& config);
 
 }  // namespace cohort

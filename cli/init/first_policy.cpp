@@ -46,42 +46,42 @@ std::string scalar(std::string_view text) {
   return plain ? doubled : "'" + doubled + "'";
 }
 
-struct Kind {
+struct GpuType {
   std::string name;
   std::string feature;  // Empty for a flavor of all nodes.
   std::vector<NodeId> nodes;
   std::vector<Amount> quotas;  // By partition; negative for one without such nodes.
 };
 
-class Drafter {
+class PolicyWriter {
  public:
-  explicit Drafter(const Site& site) : site_(site) {
+  explicit PolicyWriter(const SlurmConfig& config) : config_(config) {
     const auto hasGpus = [](const Node& node) { return amountOf(node.resources, kGpu) > 0; };
-    resource_ = std::ranges::any_of(site.nodes, hasGpus) ? kGpu : kCpu;
-    for (const Partition& partition : site.partitions) ++partitionsOfQos_[partition.qos];
+    resource_ = std::ranges::any_of(config.nodes, hasGpus) ? kGpu : kCpu;
+    for (const Partition& partition : config.partitions) ++partitionsOfQos_[partition.qos];
     findKinds();
-    for (std::size_t i = 0; i < site.partitions.size(); ++i) limits_.push_back(limitsOf(i));
+    for (std::size_t i = 0; i < config.partitions.size(); ++i) limits_.push_back(limitsOf(i));
     for (std::size_t k = 0; k < kinds_.size(); ++k) divide(k);
   }
 
   std::string text() const {
     if (kinds_.empty()) throw std::runtime_error("no partition has a node");
     std::string text = std::string(kOpening) + exclusions();
-    for (const Kind& kind : kinds_) text += flavorText(kind);
-    for (std::size_t i = 0; i < site_.partitions.size(); ++i) text += queueText(i);
+    for (const GpuType& kind : kinds_) text += flavorText(kind);
+    for (std::size_t i = 0; i < config_.partitions.size(); ++i) text += queueText(i);
     return text;
   }
 
  private:
   bool has(std::size_t partition, NodeId node) const {
-    const NodeSet& nodes = site_.partitions[partition].nodes;
+    const NodeSet& nodes = config_.partitions[partition].nodes;
     return node < std::ssize(nodes) && nodes[node];
   }
 
-  Amount amountIn(std::size_t partition, const Kind& kind) const {
+  Amount amountIn(std::size_t partition, const GpuType& kind) const {
     Amount amount = 0;
     for (const NodeId node : kind.nodes)
-      amount += has(partition, node) ? amountOf(site_.nodes[node].resources, resource_) : 0;
+      amount += has(partition, node) ? amountOf(config_.nodes[node].resources, resource_) : 0;
     return amount;
   }
 
@@ -96,14 +96,14 @@ class Drafter {
   }
 
   // A feature of all these nodes and of no other kind's. One that is named like the kind comes first.
-  std::string featureOf(const Kind& kind) const {
-    std::vector<std::string> features = site_.nodes[kind.nodes[0]].features;
+  std::string featureOf(const GpuType& kind) const {
+    std::vector<std::string> features = config_.nodes[kind.nodes[0]].features;
     std::stable_partition(features.begin(), features.end(),
                           [&](const std::string& each) { return lowercase(each) == lowercase(kind.name); });
     for (const std::string& feature : features) {
-      const auto agrees = [&](const Kind& other) {
+      const auto agrees = [&](const GpuType& other) {
         return std::ranges::all_of(other.nodes, [&](NodeId node) {
-          return (std::ranges::count(site_.nodes[node].features, feature) > 0) == (&other == &kind);
+          return (std::ranges::count(config_.nodes[node].features, feature) > 0) == (&other == &kind);
         });
       };
       if (std::ranges::all_of(kinds_, agrees)) return feature;
@@ -114,18 +114,20 @@ class Drafter {
   void findKinds() {
     std::map<std::string, std::vector<NodeId>> nodesOfType;
     std::vector<NodeId> all;
-    for (NodeId node = 0; node < std::ssize(site_.nodes); ++node) {
-      const auto hasNode = [&](const Partition& each) { return has(&each - site_.partitions.data(), node); };
-      if (amountOf(site_.nodes[node].resources, resource_) == 0 ||
-          std::ranges::none_of(site_.partitions, hasNode))
+    for (NodeId node = 0; node < std::ssize(config_.nodes); ++node) {
+      const auto hasNode = [&](const Partition& each) {
+        return has(&each - config_.partitions.data(), node);
+      };
+      if (amountOf(config_.nodes[node].resources, resource_) == 0 ||
+          std::ranges::none_of(config_.partitions, hasNode))
         continue;
-      nodesOfType[typeOf(site_.nodes[node])].push_back(node);
+      nodesOfType[typeOf(config_.nodes[node])].push_back(node);
       all.push_back(node);
     }
     for (const auto& [type, nodes] : nodesOfType) kinds_.push_back({type, "", nodes});
     if (kinds_.size() < 2) return;
-    for (Kind& kind : kinds_) kind.feature = featureOf(kind);
-    for (const Kind& kind : kinds_) {
+    for (GpuType& kind : kinds_) kind.feature = featureOf(kind);
+    for (const GpuType& kind : kinds_) {
       if (kind.feature.empty()) unnamedTypes_.push_back(kind.name);
     }
     if (!unnamedTypes_.empty()) kinds_ = {{"default", "", all}};
@@ -137,11 +139,11 @@ class Drafter {
 
   // What the GrpTRES of a partition's own QOS allows it of each kind. Empty without such a limit.
   std::vector<Amount> limitsOf(std::size_t index) const {
-    const Partition& partition = site_.partitions[index];
+    const Partition& partition = config_.partitions[index];
     const Resources limits = live::parseTres(hasOwnQos(partition) ? partition.qosGrpTres : "");
     std::vector<Amount> present;
     std::vector<Amount> typed;
-    for (const Kind& kind : kinds_) {
+    for (const GpuType& kind : kinds_) {
       const auto limit = limits.find(std::string(kTyped) + kind.name);
       present.push_back(limit != limits.end() ? 0 : amountIn(index, kind));
       typed.push_back(limit != limits.end() ? limit->second : 0);
@@ -155,14 +157,14 @@ class Drafter {
 
   // Limits come first. The rest goes to the other partitions, each node in equal parts to those that have it.
   void divide(std::size_t k) {
-    Kind& kind = kinds_[k];
-    const std::size_t count = site_.partitions.size();
+    GpuType& kind = kinds_[k];
+    const std::size_t count = config_.partitions.size();
     constexpr Amount kParts = 720;
     std::vector<Amount> limits(count);
     std::vector<Amount> claims(count);
     Amount total = 0;
     for (const NodeId node : kind.nodes) {
-      const Amount amount = amountOf(site_.nodes[node].resources, resource_);
+      const Amount amount = amountOf(config_.nodes[node].resources, resource_);
       std::vector<std::size_t> claimants;
       for (std::size_t i = 0; i < count; ++i) {
         if (limits_[i].empty() && has(i, node)) claimants.push_back(i);
@@ -185,7 +187,7 @@ class Drafter {
   // A job that asks for a GRES which its queue does not cover would wait for ever.
   std::string exclusions() const {
     std::set<std::string> others;
-    for (const Node& node : site_.nodes) {
+    for (const Node& node : config_.nodes) {
       for (const auto& entry : node.resources) {
         const std::string name = entry.first.substr(0, entry.first.find(':'));
         if (name.starts_with("gres/") && !kGpu.starts_with(name)) others.insert(scalar(name));
@@ -196,12 +198,12 @@ class Drafter {
                        fmt::join(others, ", "));
   }
 
-  std::string flavorText(const Kind& kind) const {
+  std::string flavorText(const GpuType& kind) const {
     std::vector<std::string> names;
     Amount total = 0;
     for (const NodeId node : kind.nodes) {
-      names.push_back(site_.nodes[node].name);
-      total += amountOf(site_.nodes[node].resources, resource_);
+      names.push_back(config_.nodes[node].name);
+      total += amountOf(config_.nodes[node].resources, resource_);
     }
     std::string text = fmt::format("---\n# {} {} on {}\n", total, resource_, compressHostlist(names));
     if (!unnamedTypes_.empty()) {
@@ -217,9 +219,9 @@ class Drafter {
   }
 
   std::string queueText(std::size_t index) const {
-    const Partition& partition = site_.partitions[index];
+    const Partition& partition = config_.partitions[index];
     std::string flavors;
-    for (const Kind& kind : kinds_) {
+    for (const GpuType& kind : kinds_) {
       if (kind.quotas[index] < 0) continue;
       flavors += fmt::format("    - name: {}\n      resources:\n      - {{name: {}, nominalQuota: {}}}\n",
                              scalar(kind.name), resource_, kind.quotas[index]);
@@ -245,16 +247,16 @@ class Drafter {
         origin, kKueue, scalar(partition.name), cohort, resource_, flavors);
   }
 
-  const Site& site_;
+  const SlurmConfig& config_;
   std::string resource_;
   std::map<std::string, int> partitionsOfQos_;
-  std::vector<Kind> kinds_;
+  std::vector<GpuType> kinds_;
   std::vector<std::string> unnamedTypes_;    // GPU types that no feature tells apart.
   std::vector<std::vector<Amount>> limits_;  // By partition and kind.
 };
 
 }  // namespace
 
-std::string firstPolicy(const Site& site) { return Drafter(site).text(); }
+std::string firstPolicy(const SlurmConfig& config) { return PolicyWriter(config).text(); }
 
 }  // namespace cohort

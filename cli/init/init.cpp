@@ -9,11 +9,11 @@ namespace cohort {
 
 Action declareInit(Options& /*options*/) {
   return [] {
-    const live::Cluster cluster = live::loadCluster();
+    const live::ClusterView cluster = live::loadCluster();
     if (cluster.hidesNodes || cluster.hidesPartitions) {
       throw std::runtime_error("PrivateData hides the nodes or the partitions; run this as an administrator");
     }
-    std::cout << firstPolicy(cluster.site());
+    std::cout << firstPolicy(cluster.config());
     return 0;
   };
 }

@@ -54,7 +54,7 @@ bool isListed(const JobView& view, const Arguments& arguments) {
          (!arguments.borrowing || view.riskCause == Cause::InCohortReclamation);
 }
 
-auto standingOf(const JobView& view) {
+auto placeInListing(const JobView& view) {
   const bool hopeless = view.job == nullptr || (view.wait && view.wait->permanent);
   return std::tuple(view.info->pending(), view.turn == 0, view.turn, hopeless, view.position, view.info->id);
 }
@@ -123,7 +123,7 @@ void listJobs(const Arguments& arguments) {
   std::vector<JobView> views = viewJobs(inputs, planner);
   foretellTurns(views, planner, inputs.state.now);
   std::erase_if(views, [&](const JobView& view) { return !isListed(view, arguments); });
-  std::ranges::sort(views, {}, standingOf);
+  std::ranges::sort(views, {}, placeInListing);
 
   const Table table = tableOf(views, inputs, &planner);
   if (listing.json) {

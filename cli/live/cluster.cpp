@@ -55,7 +55,7 @@ Node describe(const node_info_t& info, unsigned selectParameters) {
   return node;
 }
 
-void loadNodes(Cluster& cluster, const slurm_conf_t& conf) {
+void loadNodes(ClusterView& cluster, const slurm_conf_t& conf) {
   const auto reply =
       ask(slurm_free_node_info_msg, [](auto message) { return slurm_load_node(0, message, SHOW_ALL); });
   cluster.hidesNodes = !reply;
@@ -94,7 +94,7 @@ std::map<std::string, std::string> loadQosLimits() {
   return limits;
 }
 
-void loadPartitions(Cluster& cluster, const slurm_conf_t& conf) {
+void loadPartitions(ClusterView& cluster, const slurm_conf_t& conf) {
   const auto reply = ask(slurm_free_partition_info_msg,
                          [](auto message) { return slurm_load_partitions(0, message, SHOW_ALL); });
   cluster.hidesPartitions = !reply;
@@ -132,7 +132,7 @@ Amount parseSize(std::string_view text, std::string_view units) {
 
 }  // namespace
 
-std::vector<NodeId> Cluster::idsOf(const char* hostlist) {
+std::vector<NodeId> ClusterView::idsOf(const char* hostlist) {
   std::vector<NodeId> ids;
   if (hostlist == nullptr) return ids;
   if (const auto lone = nodeIds.find(hostlist); lone != nodeIds.end()) return {lone->second};
@@ -147,11 +147,11 @@ std::vector<NodeId> Cluster::idsOf(const char* hostlist) {
   return ids;
 }
 
-Site Cluster::site() const {
+SlurmConfig ClusterView::config() const {
   return {nodes, partitions, selectType, priorityType, preemptType, memoryIsConsumable};
 }
 
-std::map<std::string, std::string> Cluster::qosOfPartition() const {
+std::map<std::string, std::string> ClusterView::qosOfPartition() const {
   std::map<std::string, std::string> qos;
   for (const Partition& partition : partitions) {
     if (!partition.qos.empty()) qos[partition.name] = partition.qos;
@@ -167,12 +167,12 @@ bool hasCluster() {
          isThere(kCachedConf);
 }
 
-Cluster loadCluster() {
+ClusterView loadCluster() {
   startLibrary();
   const auto conf = ask(kFreeConf, [](auto message) { return slurm_load_ctl_conf(0, message); });
   if (!conf) throw std::runtime_error(slurm_strerror(ESLURM_ACCESS_DENIED));
-  Cluster cluster{textOf(conf->cluster_name), textOf(conf->select_type), textOf(conf->priority_type),
-                  textOf(conf->preempt_type), textOf(conf->topology_plugin)};
+  ClusterView cluster{textOf(conf->cluster_name), textOf(conf->select_type), textOf(conf->priority_type),
+                      textOf(conf->preempt_type), textOf(conf->topology_plugin)};
   cluster.memoryIsConsumable = (conf->select_type_param & kConsumableMemory) != 0;
   cluster.oneTaskPerCore = (conf->select_type_param & kOneTaskPerCore) != 0;
   cluster.configuredAt = conf->last_update;

@@ -19,7 +19,7 @@ struct JobDefaults {
   Amount threads = 1;  // The fewest that a core has.
 };
 
-struct Cluster {
+struct ClusterView {
   std::string name;
   std::string selectType;
   std::string priorityType;
@@ -42,9 +42,11 @@ struct Cluster {
 
   // Of a host list. A node that is hidden is added, drained and without resources.
   std::vector<NodeId> idsOf(const char* hostlist);
-  Site site() const;
+  SlurmConfig config() const;
   std::map<std::string, std::string> qosOfPartition() const;
 };
+
+using Cluster = ClusterView;
 
 // Where Slurm looks for a file of its configuration.
 std::filesystem::path confPath(const char* name);
@@ -53,7 +55,7 @@ std::filesystem::path confPath(const char* name);
 bool hasCluster();
 
 // All but the jobs. Throws std::runtime_error if slurmctld does not answer.
-Cluster loadCluster();
+ClusterView loadCluster();
 
 // Of a list such as "cpu=16,mem=32G,gres/gpu=2". Nodes, billing, licences and the like are left out.
 Resources parseTres(std::string_view list);

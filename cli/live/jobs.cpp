@@ -43,7 +43,7 @@ Time timeLimitOf(const slurm_job_info_t& job) {
 // The nodes that partitions, reservations and --exclude leave a job. Jobs that are alike share one set.
 class AllowedNodes {
  public:
-  AllowedNodes(Cluster& cluster, Time now) : cluster_(cluster), now_(now) {
+  AllowedNodes(ClusterView& cluster, Time now) : cluster_(cluster), now_(now) {
     const auto reply = ask(slurm_free_reservation_info_msg,
                            [](auto message) { return slurm_load_reservations(0, message); });
     if (!reply) return;
@@ -99,7 +99,7 @@ class AllowedNodes {
     return set;
   }
 
-  Cluster& cluster_;
+  ClusterView& cluster_;
   Time now_;
   std::vector<Reservation> reservations_;
   std::map<std::string, std::shared_ptr<const NodeSet>> sets_;
@@ -127,7 +127,7 @@ JobInfo infoOf(const slurm_job_info_t& job) {
 
 class JobReader {
  public:
-  JobReader(Cluster& cluster, const Settings& settings, const Machines& machines, Time now)
+  JobReader(ClusterView& cluster, const Settings& settings, const Machines& machines, Time now)
       : cluster_(cluster), settings_(settings), machines_(machines), allowed_(cluster, now) {}
 
   Job jobOf(const slurm_job_info_t& record, const JobNote& note) {
@@ -162,7 +162,7 @@ class JobReader {
   }
 
  private:
-  Cluster& cluster_;
+  ClusterView& cluster_;
   const Settings& settings_;
   const Machines& machines_;
   AllowedNodes allowed_;
@@ -170,7 +170,7 @@ class JobReader {
 
 }  // namespace
 
-Jobs loadJobs(Cluster& cluster, const Settings& settings, const Machines& machines, Time now) {
+Jobs loadJobs(ClusterView& cluster, const Settings& settings, const Machines& machines, Time now) {
   setenv("SLURM_BITSTR_LEN", "0", 1);  // Or the list of an array's tasks is cut short.
   const auto reply = ask(slurm_free_job_info_msg, [](auto message) {
     return slurm_load_jobs(0, message, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL);

@@ -12,6 +12,6 @@ struct Jobs {
 };
 
 // The cluster's nodes already have their cells, from `machines`.
-Jobs loadJobs(Cluster& cluster, const Settings& settings, const Machines& machines, Time now);
+Jobs loadJobs(ClusterView& cluster, const Settings& settings, const Machines& machines, Time now);
 
 }  // namespace cohort::live

@@ -18,12 +18,12 @@ constexpr const char* kPage =
 
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-Json toJson(const Spread& spread) {
-  return {{"count", spread.count},
-          {"mean", spread.mean},
-          {"p95", spread.p95},
-          {"p99", spread.p99},
-          {"max", spread.most}};
+Json toJson(const Distribution& values) {
+  return {{"count", values.count},
+          {"mean", values.mean},
+          {"p95", values.p95},
+          {"p99", values.p99},
+          {"max", values.most}};
 }
 
 Json toJson(const Figures& figures, const Summary& summary) {
@@ -98,11 +98,11 @@ void printSimulationJson(const Trace& trace, std::span<const Summary> summaries)
 }
 
 void writeRunLog(std::ostream& out, const Trace& trace, const std::vector<Node>& nodes,
-                 const History& history, std::string_view policy) {
+                 const Replayed& replayed, std::string_view policy) {
   const std::string suffix = policy.empty() ? "" : R"(,"policy":)" + dump(policy);
-  for (const Run& run : history.runs) {
+  for (const Run& run : replayed.runs) {
     Json gpus = Json::object();
-    for (const RunSeat& seat : run.seats) gpus[nodes[seat.node].name] = seat.gpus;
+    for (const NodeGpus& held : run.nodes) gpus[nodes[held.node].name] = held.gpus;
     const TraceJob& job = trace.jobs[run.job];
     out << fmt::format(R"({{"job":{},"submit":{},"start":{},"end":{},"preempted":{},"gpus":{}{}}})",
                        dump(jobName(job.id)), job.submit, run.start, run.end, run.preempted, dump(gpus),

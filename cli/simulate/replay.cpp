@@ -65,10 +65,10 @@ class Replay {
     // A level with one domain says nothing about a placement.
     const Tree& tree = planner_.tree();
     for (int level = 0; level == 0 || (level <= tree.top() && tree.size(level) > 1); ++level)
-      history_.levels.push_back(planner_.levels().name(level));
+      replayed_.levels.push_back(planner_.levels().name(level));
   }
 
-  History run() {
+  Replayed run() {
     for (now_ = 0; now_ < kNever; now_ = nextTime()) {
       for (; !events_.empty() && events_.top().time <= now_; events_.pop()) handle(events_.top());
       for (; submitted_ < jobs_.size() && trace_.jobs[submitted_].submit <= now_; ++submitted_)
@@ -77,9 +77,9 @@ class Replay {
       if (options_.progress) options_.progress(submitted_);
     }
     noteStuckJobs();
-    std::erase_if(history_.runs, [](const Run& run) { return run.end < run.start; });
-    std::ranges::stable_sort(history_.runs, {}, &Run::start);
-    return std::move(history_);
+    std::erase_if(replayed_.runs, [](const Run& run) { return run.end < run.start; });
+    std::ranges::stable_sort(replayed_.runs, {}, &Run::start);
+    return std::move(replayed_);
   }
 
  private:
@@ -164,14 +164,14 @@ class Replay {
   }
 
   void await(std::size_t job) {
-    const Run& run = history_.runs[jobs_[job].run];
-    for (const RunSeat& seat : run.seats)
-      leavingUntil_[seat.node] = std::max(leavingUntil_[seat.node], run.end);
+    const Run& run = replayed_.runs[jobs_[job].run];
+    for (const NodeGpus& held : run.nodes)
+      leavingUntil_[held.node] = std::max(leavingUntil_[held.node], run.end);
   }
 
   void preempt(std::size_t index) {
     Progress& job = jobs_[index];
-    Run& run = history_.runs[std::exchange(job.run, kNoRun)];
+    Run& run = replayed_.runs[std::exchange(job.run, kNoRun)];
     // A job that has been planned but has not yet run loses nothing, and leaves no run behind.
     if (run.start >= now_) {
       run.end = run.start - 1;
@@ -196,19 +196,19 @@ class Replay {
     Run run{.job = index, .queued = jobs_[index].queued, .start = now_, .domains = domainsOf(start)};
     for (const Holding& holding : start.holdings) {
       run.start = std::max(run.start, leavingUntil_[holding.node]);
-      run.seats.push_back({holding.node, amountOf(holding.resources, kGpu)});
-      run.gpus += run.seats.back().gpus;
+      run.nodes.push_back({holding.node, amountOf(holding.resources, kGpu)});
+      run.gpus += run.nodes.back().gpus;
       run.cpus += amountOf(holding.resources, kCpu);
     }
     for (const Victim& victim : start.victims) {
-      if (victim.awaited) run.start = std::max(run.start, history_.runs[jobs_[indexOf(victim.job)].run].end);
+      if (victim.awaited) run.start = std::max(run.start, replayed_.runs[jobs_[indexOf(victim.job)].run].end);
       run.reclaimed |= !start.borrowing && victim.cause != Cause::InClusterQueue;
     }
     run.end = run.start + std::min(recorded.runTime, recorded.timeLimit) - jobs_[index].saved;
     if (ownQueues_.contains(start.queue)) run.charges = planner_.charges(start.job);
-    jobs_[index].run = history_.runs.size();
+    jobs_[index].run = replayed_.runs.size();
     events_.push({run.end, index, jobs_[index].run});
-    history_.runs.push_back(std::move(run));
+    replayed_.runs.push_back(std::move(run));
   }
 
   std::vector<Count> domainsOf(const Start& start) const {
@@ -217,7 +217,7 @@ class Replay {
     std::vector<DomainId> domains;
     for (const Holding& holding : start.holdings) domains.push_back(tree.leafOf(holding.node));
     std::ranges::sort(domains);
-    for (int level = 0; level < std::ssize(history_.levels); ++level) {
+    for (int level = 0; level < std::ssize(replayed_.levels); ++level) {
       domains.erase(std::unique(domains.begin(), domains.end()), domains.end());
       counts.push_back(std::ssize(domains));
       for (DomainId& domain : domains) domain = tree.parent(level, domain);
@@ -228,7 +228,7 @@ class Replay {
   void noteStuckJobs() {
     for (std::size_t job = 0; job < jobs_.size(); ++job) {
       if (jobs_[job].done) continue;
-      history_.stuck.push_back({job, reasonText(planner_.explain(idOf(job)))});
+      replayed_.stuck.push_back({job, reasonText(planner_.explain(idOf(job)))});
     }
   }
 
@@ -242,13 +242,13 @@ class Replay {
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   std::size_t submitted_ = 0;
   Time now_ = 0;
-  History history_;
+  Replayed replayed_;
 };
 
 }  // namespace
 
-History replay(const Trace& trace, Policy policy, const Fabric& fabric, const std::vector<Node>& nodes,
-               const ReplayOptions& options) {
+Replayed replay(const Trace& trace, Policy policy, const Fabric& fabric, const std::vector<Node>& nodes,
+                const ReplayOptions& options) {
   return Replay(trace, std::move(policy), fabric, nodes, options).run();
 }
 

@@ -18,7 +18,7 @@ struct ReplayOptions {
   std::function<void(std::size_t submitted)> progress;
 };
 
-struct RunSeat {
+struct NodeGpus {
   NodeId node = 0;
   Amount gpus = 0;
 };
@@ -34,9 +34,9 @@ struct Run {
   bool reclaimed = false;  // It took its queue's own quota back from others.
   Amount cpus = 0;
   Amount gpus = 0;
-  std::vector<RunSeat> seats;
+  std::vector<NodeGpus> nodes;
   std::vector<Charged> charges;
-  std::vector<Count> domains;  // How many it spans of each of the history's levels.
+  std::vector<Count> domains;  // How many it spans of each of the replay's levels.
 };
 
 struct StuckJob {
@@ -44,14 +44,14 @@ struct StuckJob {
   std::string reason;
 };
 
-struct History {
+struct Replayed {
   std::vector<Run> runs;  // In order of their start.
   std::vector<StuckJob> stuck;
   std::vector<std::string> levels;  // From the node upwards.
 };
 
 // Jobs of a queue that the policy lacks take room and hold no quota, as in a live cluster.
-History replay(const Trace& trace, Policy policy, const Fabric& fabric, const std::vector<Node>& nodes,
-               const ReplayOptions& options);
+Replayed replay(const Trace& trace, Policy policy, const Fabric& fabric, const std::vector<Node>& nodes,
+                const ReplayOptions& options);
 
 }  // namespace cohort

@@ -91,14 +91,14 @@ void warnOfJobsWithoutQueue(const Trace& trace, std::size_t field, const NamedPo
                    quoted(first->owners[field])));
 }
 
-void warnOfStuckJobs(const Trace& trace, const History& history, const std::string& policy) {
-  for (std::size_t i = 0; i < std::min(kMostExamples, history.stuck.size()); ++i) {
-    const StuckJob& stuck = history.stuck[i];
+void warnOfStuckJobs(const Trace& trace, const Replayed& replayed, const std::string& policy) {
+  for (std::size_t i = 0; i < std::min(kMostExamples, replayed.stuck.size()); ++i) {
+    const StuckJob& stuck = replayed.stuck[i];
     warn(fmt::format("{}: job {} never starts: {}", policy, trace.jobs[stuck.job].id, stuck.reason));
   }
-  if (history.stuck.empty()) return;
+  if (replayed.stuck.empty()) return;
   warn(fmt::format("{}: the delays leave out {} that cannot start", policy,
-                   counted(std::ssize(history.stuck), "job")));
+                   counted(std::ssize(replayed.stuck), "job")));
 }
 
 // One line on a terminal that rewrites itself, and is gone afterwards.
@@ -168,16 +168,16 @@ Summary tryPolicy(const NamedPolicy& named, const Trace& trace, const Inputs& in
                   const Arguments& arguments, OutputFile& log) {
   const std::vector<Node>& nodes = inputs.state.nodes;
   warnOfJobsWithoutQueue(trace, arguments.replay.ownerField, named);
-  const History history = [&] {
+  const Replayed replayed = [&] {
     ProgressLine progress(named.name, trace.jobs.size());
     ReplayOptions options = arguments.replay;
     options.progress = [&](std::size_t submitted) { progress.show(submitted); };
     return replay(trace, named.policy, inputs.fabric, nodes, options);
   }();
-  warnOfStuckJobs(trace, history, named.name);
-  if (log) writeRunLog(log.stream(), trace, nodes, history, arguments.policies.size() > 1 ? named.name : "");
+  warnOfStuckJobs(trace, replayed, named.name);
+  if (log) writeRunLog(log.stream(), trace, nodes, replayed, arguments.policies.size() > 1 ? named.name : "");
   log.check();
-  Summary summary = summarise(trace, arguments.replay.ownerField, named.policy, nodes, history);
+  Summary summary = summarise(trace, arguments.replay.ownerField, named.policy, nodes, replayed);
   summary.policy = named.name;
   return summary;
 }

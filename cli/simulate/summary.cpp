@@ -14,7 +14,7 @@ constexpr Time kMostBuckets = 240;
 // An amount over time: its value from each moment at which it changes.
 using Steps = std::map<Time, Amount>;
 
-Spread spreadOf(std::vector<Time> values) {
+Distribution distributionOf(std::vector<Time> values) {
   if (values.empty()) return {};
   std::ranges::sort(values);
   const auto percentile = [&](std::size_t percent) {
@@ -80,9 +80,9 @@ class Tally {
       const auto beyond = std::ranges::count_if(delays_, [&](Time delay) { return delay > mark; });
       figures_.delayedBeyond.push_back(static_cast<double>(beyond) / finished);
     }
-    figures_.delay = spreadOf(std::move(delays_));
-    figures_.reclaim = spreadOf(std::move(reclaims_));
-    figures_.denials = spreadOf(std::move(denials_));
+    figures_.delay = distributionOf(std::move(delays_));
+    figures_.reclaim = distributionOf(std::move(reclaims_));
+    figures_.denials = distributionOf(std::move(denials_));
     if (figures_.capacity > 0) {
       figures_.utilisation = std::accumulate(figures_.inUse.begin(), figures_.inUse.end(), 0.0) /
                              static_cast<double>(figures_.inUse.size()) /
@@ -121,15 +121,15 @@ Time waitWithinQuota(const Run& run, const Steps& used, Amount most) {
 
 class Summariser {
  public:
-  Summariser(const Trace& trace, std::size_t ownerField, const Policy& policy, const History& history)
-      : trace_(trace), ownerField_(ownerField), policy_(policy), history_(history) {
+  Summariser(const Trace& trace, std::size_t ownerField, const Policy& policy, const Replayed& replayed)
+      : trace_(trace), ownerField_(ownerField), policy_(policy), replayed_(replayed) {
     const bool withGpus = std::ranges::any_of(trace.jobs, [](const TraceJob& job) {
       return job.shape.perTask.contains(kGpu) || job.shape.perNode.contains(kGpu);
     });
     amount_ = withGpus ? &Run::gpus : &Run::cpus;
     summary_.resource = withGpus ? kGpu : kCpu;
-    summary_.levels = history.levels;
-    for (const Run& run : history.runs) summary_.lastEnd = std::max(summary_.lastEnd, run.end);
+    summary_.levels = replayed.levels;
+    for (const Run& run : replayed.runs) summary_.lastEnd = std::max(summary_.lastEnd, run.end);
     summary_.window =
         trace.jobs.back().submit > 0 ? trace.jobs.back().submit : std::max<Time>(summary_.lastEnd, 1);
   }
@@ -140,7 +140,7 @@ class Summariser {
       capacity += !isInService(node.state) ? 0 : amountOf(node.resources, summary_.resource);
     Tally overall(summary_, "", capacity);
     traceUsage();
-    for (const Run& run : history_.runs) {
+    for (const Run& run : replayed_.runs) {
       Queue& queue = queueOf(run.job);
       queue.runs.push_back(&run);
       for (Tally* tally : {&overall, &queue.tally}) {
@@ -148,7 +148,7 @@ class Summariser {
         if (run.reclaimed) tally->addReclaim(waitWithinQuota(run, queue.used, queue.nominal - run.*amount_));
       }
     }
-    for (const StuckJob& stuck : history_.stuck) {
+    for (const StuckJob& stuck : replayed_.stuck) {
       overall.addStuck();
       queueOf(stuck.job).tally.addStuck();
     }
@@ -181,7 +181,7 @@ class Summariser {
   }
 
   void traceUsage() {
-    for (const Run& run : history_.runs) {
+    for (const Run& run : replayed_.runs) {
       Steps& used = queueOf(run.job).used;
       used[run.start] += run.*amount_;
       used[run.end] -= run.*amount_;
@@ -195,7 +195,7 @@ class Summariser {
   const Trace& trace_;
   std::size_t ownerField_;
   const Policy& policy_;
-  const History& history_;
+  const Replayed& replayed_;
   Amount Run::*amount_ = nullptr;
   Summary summary_;
   std::map<std::string, Queue> queues_;
@@ -204,8 +204,8 @@ class Summariser {
 }  // namespace
 
 Summary summarise(const Trace& trace, std::size_t ownerField, const Policy& policy,
-                  const std::vector<Node>& nodes, const History& history) {
-  return Summariser(trace, ownerField, policy, history).run(nodes);
+                  const std::vector<Node>& nodes, const Replayed& replayed) {
+  return Summariser(trace, ownerField, policy, replayed).run(nodes);
 }
 
 }  // namespace cohort

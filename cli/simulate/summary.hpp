@@ -9,7 +9,7 @@
 
 namespace cohort {
 
-struct Spread {
+struct Distribution {
   Count count = 0;
   double mean = 0;
   Time p95 = 0;
@@ -21,9 +21,10 @@ struct Figures {
   std::string name;
   Count jobs = 0;
   Count stuck = 0;
-  Spread delay;    // From a job's submission to its last start.
-  Spread reclaim;  // How long a job that took quota back had been waiting within its queue's nominal quota.
-  Spread denials;  // See denialsOf().
+  Distribution delay;  // From a job's submission to its last start.
+  Distribution
+      reclaim;  // How long a job that took quota back had been waiting within its queue's nominal quota.
+  Distribution denials;  // See denialsOf().
   Count preemptions = 0;
   double usefulHours = 0;
   double lostHours = 0;
@@ -50,7 +51,7 @@ struct Summary {
 };
 
 Summary summarise(const Trace& trace, std::size_t ownerField, const Policy& policy,
-                  const std::vector<Node>& nodes, const History& history);
+                  const std::vector<Node>& nodes, const Replayed& replayed);
 
 // Lost work as a part of the useful work.
 inline double lostFraction(const Figures& figures) {

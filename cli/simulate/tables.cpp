@@ -12,11 +12,11 @@
 namespace cohort {
 namespace {
 
-std::string spanOf(const Spread& spread, double seconds) {
-  return spread.count > 0 ? briefSpan(seconds) : "-";
+std::string spanOf(const Distribution& values, double seconds) {
+  return values.count > 0 ? briefSpan(seconds) : "-";
 }
-std::string spanOf(const Spread& spread, Time seconds) {
-  return spanOf(spread, static_cast<double>(seconds));
+std::string spanOf(const Distribution& values, Time seconds) {
+  return spanOf(values, static_cast<double>(seconds));
 }
 
 std::string percent(std::optional<double> part, int digits) {

@@ -12,23 +12,23 @@ namespace {
 
 using Names = std::set<std::string>;
 
-class Census {
+class MemberTree {
  public:
-  explicit Census(const std::vector<MemberReport>& members) {
+  explicit MemberTree(const std::vector<MemberReport>& members) {
     all_.reserve(members.size());
     for (const MemberReport& member : members) {
-      Standing& standing = all_.emplace_back(Standing{member});
-      (member.isQueue ? queues_ : cohorts_)[member.name] = &standing;
-      children_[member.parent].push_back(&standing);
+      MemberStatus& status = all_.emplace_back(MemberStatus{member});
+      (member.isQueue ? queues_ : cohorts_)[member.name] = &status;
+      children_[member.parent].push_back(&status);
     }
   }
 
   // Without flavors, the job counts for all of its queue's.
   void count(const JobInfo& job, Names flavors) {
     const auto tally = job.pending() ? &JobCounts::pending : &JobCounts::running;
-    std::set<Standing*> counted;  // A job of two queues is one job of their cohort.
+    std::set<MemberStatus*> counted;  // A job of two queues is one job of their cohort.
     for (std::string_view partitions = job.partition; !partitions.empty();) {
-      Standing* member = find(queues_, takeField(partitions, ","));
+      MemberStatus* member = find(queues_, takeField(partitions, ","));
       if (member != nullptr && flavors.empty()) {
         for (const Usage& usage : member->member.usage) {
           if (usage.listed) flavors.insert(usage.flavor);
@@ -41,40 +41,39 @@ class Census {
     }
   }
 
-  std::vector<Standing> select(const StatusFilter& filter, const std::vector<JobInfo>& jobs) {
+  std::vector<MemberStatus> select(const StatusFilter& filter, const std::vector<JobInfo>& jobs) {
     Names withJobs;
     for (const JobInfo& job : jobs) {
       if (!filter.jobs.looksAtJobs() || !job.active() || !filter.jobs.passes(job)) continue;
       for (std::string_view rest = job.partition; !rest.empty();) withJobs.emplace(takeField(rest, ","));
     }
     for (const std::string& name : filter.jobs.partitions) warnIfUnknown(name);
-    for (Standing& standing : all_) {
-      const bool isUsed = standing.member.isQueue && withJobs.contains(standing.member.name);
-      if (isNamed(&standing, filter.jobs) && (isUsed || !filter.jobs.looksAtJobs())) shown_.insert(&standing);
+    for (MemberStatus& status : all_) {
+      const bool isUsed = status.member.isQueue && withJobs.contains(status.member.name);
+      if (isNamed(&status, filter.jobs) && (isUsed || !filter.jobs.looksAtJobs())) shown_.insert(&status);
     }
-    std::vector<Standing> selected;
+    std::vector<MemberStatus> selected;
     walk("", {}, selected);
-    for (Standing& standing : selected) {
-      std::erase_if(standing.member.usage,
-                    [&](const Usage& usage) { return !isShown(usage, standing, filter); });
+    for (MemberStatus& status : selected) {
+      std::erase_if(status.member.usage, [&](const Usage& usage) { return !isShown(usage, status, filter); });
     }
     if (!filter.flavors.empty() || !filter.resources.empty()) {
-      std::erase_if(selected, [](const Standing& standing) { return standing.member.usage.empty(); });
+      std::erase_if(selected, [](const MemberStatus& status) { return status.member.usage.empty(); });
     }
     return selected;
   }
 
  private:
-  using ByName = std::map<std::string, Standing*, std::less<>>;
+  using ByName = std::map<std::string, MemberStatus*, std::less<>>;
 
-  static Standing* find(const ByName& members, std::string_view name) {
+  static MemberStatus* find(const ByName& members, std::string_view name) {
     const auto found = members.find(name);
     return found == members.end() ? nullptr : found->second;
   }
 
-  Standing* parentOf(const Standing& child) const { return find(cohorts_, child.member.parent); }
+  MemberStatus* parentOf(const MemberStatus& child) const { return find(cohorts_, child.member.parent); }
 
-  bool isNamed(const Standing* member, const JobFilter& filter) const {
+  bool isNamed(const MemberStatus* member, const JobFilter& filter) const {
     return member != nullptr &&
            (filter.passesPartition(member->member.name) || isNamed(parentOf(*member), filter));
   }
@@ -82,11 +81,11 @@ class Census {
   void warnIfUnknown(const std::string& name) const {
     if (queues_.contains(name) || cohorts_.contains(name)) return;
     std::vector<std::string_view> names;
-    for (const Standing& standing : all_) names.emplace_back(standing.member.name);
+    for (const MemberStatus& status : all_) names.emplace_back(status.member.name);
     warn("there is no queue or cohort named " + quoted(name) + didYouMean(name, names));
   }
 
-  static bool isShown(const Usage& usage, const Standing& of, const StatusFilter& filter) {
+  static bool isShown(const Usage& usage, const MemberStatus& of, const StatusFilter& filter) {
     const std::string_view resource = usage.resource;
     const auto isResource = [&](const std::string& name) {
       return name == resource || "gres/" + name == resource || (name == "mem" && resource == kMemory);
@@ -96,25 +95,25 @@ class Census {
            (filter.resources.empty() || std::ranges::any_of(filter.resources, isResource));
   }
 
-  void walk(const std::string& parent, std::vector<bool> isLast, std::vector<Standing>& selected) {
-    std::vector<Standing*>& children = children_[parent];
+  void walk(const std::string& parent, std::vector<bool> isLast, std::vector<MemberStatus>& selected) {
+    std::vector<MemberStatus*>& children = children_[parent];
 
-    std::ranges::stable_sort(children, {}, [](const Standing* child) { return child->member.name; });
+    std::ranges::stable_sort(children, {}, [](const MemberStatus* child) { return child->member.name; });
     // A member is shown with all that lies below it, or as a root.
     const bool isRoot = !shown_.contains(find(cohorts_, parent));
     if (!isRoot) isLast.push_back(false);
-    for (Standing* child : children) {
+    for (MemberStatus* child : children) {
       if (!isRoot) isLast.back() = child == children.back();
       if (shown_.contains(child)) selected.emplace_back(*child).isLastChild = isLast;
       if (!child->member.isQueue) walk(child->member.name, isLast, selected);
     }
   }
 
-  std::vector<Standing> all_;
+  std::vector<MemberStatus> all_;
   ByName queues_;
   ByName cohorts_;
-  std::map<std::string, std::vector<Standing*>> children_;
-  std::set<const Standing*> shown_;
+  std::map<std::string, std::vector<MemberStatus*>> children_;
+  std::set<const MemberStatus*> shown_;
 };
 
 Names namesOf(const std::map<std::string, std::string>& flavorOfResource) {
@@ -167,17 +166,17 @@ std::vector<MemberReport> reportWithoutPolicy(const Inputs& inputs) {
   return members;
 }
 
-std::vector<Standing> standings(const std::vector<MemberReport>& members, const Inputs& inputs,
-                                Planner* planner, const StatusFilter& filter) {
-  Census census(members);
+std::vector<MemberStatus> membersShown(const std::vector<MemberReport>& members, const Inputs& inputs,
+                                       Planner* planner, const StatusFilter& filter) {
+  MemberTree tree(members);
   std::map<JobId, Names> flavors = flavorsOfJobs(inputs.state, planner);
   for (const JobInfo& job : inputs.jobs) {
     if (!job.active()) continue;
     Names& names = flavors[job.id];
     if (names.empty() && !job.pending()) names.insert("");
-    census.count(job, std::move(names));
+    tree.count(job, std::move(names));
   }
-  return census.select(filter, inputs.jobs);
+  return tree.select(filter, inputs.jobs);
 }
 
 }  // namespace cohort

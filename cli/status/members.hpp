@@ -15,7 +15,7 @@ struct JobCounts {
   Count pending = 0;  // For a flavor, those that could use it.
 };
 
-struct Standing {
+struct MemberStatus {
   MemberReport member;  // Its usage keeps only the pairs that are to be shown.
   JobCounts jobs;
   std::map<std::string, JobCounts> jobsOfFlavor;
@@ -33,7 +33,7 @@ std::vector<MemberReport> reportWithoutPolicy(const Inputs& inputs);
 
 // The members that pass the filter, each before its children. `planner` is null
 // without a policy, and is left with its plan carried out.
-std::vector<Standing> standings(const std::vector<MemberReport>& members, const Inputs& inputs,
-                                Planner* planner, const StatusFilter& filter);
+std::vector<MemberStatus> membersShown(const std::vector<MemberReport>& members, const Inputs& inputs,
+                                       Planner* planner, const StatusFilter& filter);
 
 }  // namespace cohort

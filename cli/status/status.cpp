@@ -21,30 +21,30 @@ struct Arguments {
 };
 
 struct Row {
-  const Standing* standing;
+  const MemberStatus* status;
   const Usage* usage;  // Null for a member without quota.
   bool opensMember = true;
   bool opensFlavor = true;
   bool hasChildren = false;
 };
 
-std::vector<Row> rowsOf(const std::vector<Standing>& standings) {
+std::vector<Row> rowsOf(const std::vector<MemberStatus>& shown) {
   std::vector<Row> rows;
-  for (const Standing& standing : standings) {
-    const std::vector<Usage>& pairs = standing.member.usage;
+  for (const MemberStatus& status : shown) {
+    const std::vector<Usage>& pairs = status.member.usage;
     const bool hasChildren =
-        &standing != &standings.back() && (&standing)[1].isLastChild.size() > standing.isLastChild.size();
-    if (pairs.empty()) rows.push_back({&standing, nullptr});
+        &status != &shown.back() && (&status)[1].isLastChild.size() > status.isLastChild.size();
+    if (pairs.empty()) rows.push_back({&status, nullptr});
     for (std::size_t i = 0; i < pairs.size(); ++i) {
       rows.push_back(
-          {&standing, &pairs[i], i == 0, i == 0 || pairs[i - 1].flavor != pairs[i].flavor, hasChildren});
+          {&status, &pairs[i], i == 0, i == 0 || pairs[i - 1].flavor != pairs[i].flavor, hasChildren});
     }
   }
   return rows;
 }
 
 std::string treeName(const Row& row) {
-  const std::vector<bool>& isLast = row.standing->isLastChild;
+  const std::vector<bool>& isLast = row.status->isLastChild;
   std::string text;
   for (std::size_t depth = 0; depth < isLast.size(); ++depth) {
     if (row.opensMember && depth + 1 == isLast.size()) {
@@ -54,7 +54,7 @@ std::string treeName(const Row& row) {
     }
   }
   return text +
-         (row.opensMember ? row.standing->member.name : std::string(row.hasChildren ? glyphs().trunk : " "));
+         (row.opensMember ? row.status->member.name : std::string(row.hasChildren ? glyphs().trunk : " "));
 }
 
 // The whole bar is the quota, or the use if that is more. Whatever is not 0 gets at least one block.
@@ -79,8 +79,8 @@ std::string bar(const Usage& usage, Amount width) {
 
 class StatusTable {
  public:
-  StatusTable(const std::vector<Standing>& standings, const Listing& listing, bool hasPolicy)
-      : rows_(rowsOf(standings)),
+  StatusTable(const std::vector<MemberStatus>& shown, const Listing& listing, bool hasPolicy)
+      : rows_(rowsOf(shown)),
         exact_(listing.parsable),
         flat_(listing.parsable || !listing.sort.empty()),
         drawn_(!flat_ && terminalWidth() > 0),
@@ -136,7 +136,7 @@ class StatusTable {
   template <typename At>
   Column ofMember(std::string_view name, bool toRight, At at) const {
     return column(name, toRight,
-                  [this, at](const Row& row) { return once(row.opensMember, at(row.standing->member)); });
+                  [this, at](const Row& row) { return once(row.opensMember, at(row.status->member)); });
   }
 
   template <typename At>
@@ -152,10 +152,10 @@ class StatusTable {
 
   Column jobs(std::string_view name, Count JobCounts::*tally) const {
     return column(name, true, [this, tally](const Row& row) {
-      Count count = row.standing->jobs.*tally;
+      Count count = row.status->jobs.*tally;
       if (row.usage != nullptr) {
-        const auto found = row.standing->jobsOfFlavor.find(row.usage->flavor);
-        count = found == row.standing->jobsOfFlavor.end() ? 0 : found->second.*tally;
+        const auto found = row.status->jobsOfFlavor.find(row.usage->flavor);
+        count = found == row.status->jobsOfFlavor.end() ? 0 : found->second.*tally;
       }
       return once(row.opensFlavor, {fmt::to_string(count), count});
     });
@@ -166,7 +166,7 @@ class StatusTable {
 
   std::string nameOf(const Row& row) const {
     if (drawn_) return treeName(row);
-    return std::string(flat_ ? 0 : row.standing->isLastChild.size(), ' ') + row.standing->member.name;
+    return std::string(flat_ ? 0 : row.status->isLastChild.size(), ' ') + row.status->member.name;
   }
 
   Entry real(double number) const {
@@ -197,48 +197,48 @@ Json usageJson(const Usage& usage, bool hasPolicy) {
   return json;
 }
 
-Json standingJson(Standing standing, bool hasPolicy) {
-  const MemberReport& member = standing.member;
+Json memberJson(MemberStatus status, bool hasPolicy) {
+  const MemberReport& member = status.member;
   Json json{{"name", member.name},
             {"cohort", member.parent.empty() ? Json() : Json(member.parent)},
-            {"running", standing.jobs.running},
-            {"pending", standing.jobs.pending},
+            {"running", status.jobs.running},
+            {"pending", status.jobs.pending},
             {"flavors", Json::object()}};
   if (hasPolicy) json.update({{"weight", member.weight}, {"share", shareJson(member.share)}});
   for (const Usage& usage : member.usage) {
     Json& flavor = json["flavors"][usage.flavor];
-    flavor["running"] = standing.jobsOfFlavor[usage.flavor].running;
-    flavor["pending"] = standing.jobsOfFlavor[usage.flavor].pending;
+    flavor["running"] = status.jobsOfFlavor[usage.flavor].running;
+    flavor["pending"] = status.jobsOfFlavor[usage.flavor].pending;
     flavor["resources"][usage.resource] = usageJson(usage, hasPolicy);
   }
   return json;
 }
 
-Json statusJson(const std::vector<Standing>& standings, const Inputs& inputs) {
+Json statusJson(const std::vector<MemberStatus>& shown, const Inputs& inputs) {
   std::vector<MemberReport> members;
-  for (const Standing& standing : standings) {
-    if (inputs.hasPolicy) members.push_back(standing.member);
+  for (const MemberStatus& status : shown) {
+    if (inputs.hasPolicy) members.push_back(status.member);
   }
   Json json = sharesAndAvailable(members);
   json["queues"] = json["cohorts"] = Json::array();
-  for (const Standing& standing : standings) {
-    json[standing.member.isQueue ? "queues" : "cohorts"].push_back(standingJson(standing, inputs.hasPolicy));
+  for (const MemberStatus& status : shown) {
+    json[status.member.isQueue ? "queues" : "cohorts"].push_back(memberJson(status, inputs.hasPolicy));
   }
   if (inputs.hasPolicy) json["mode"] = inputs.policy.settings.observeOnly ? "Observe" : "Enforce";
   return json;
 }
 
-void printNotes(const std::vector<Standing>& standings, const Policy& policy, bool withBars) {
+void printNotes(const std::vector<MemberStatus>& shown, const Policy& policy, bool withBars) {
   const Glyphs key = glyphs();
   if (withBars)
     std::cout << fmt::format("\n{} own quota in use   {} borrowed   {} lent   {} idle\n", key.own,
                              key.borrowed, key.lent, key.idle);
 
   for (const ClusterQueue& queue : policy.queues) {
-    const auto isQueue = [&](const Standing& each) {
+    const auto isQueue = [&](const MemberStatus& each) {
       return each.member.isQueue && each.member.name == queue.name;
     };
-    if (queue.stopPolicy == StopPolicy::None || std::ranges::none_of(standings, isQueue)) continue;
+    if (queue.stopPolicy == StopPolicy::None || std::ranges::none_of(shown, isQueue)) continue;
     printWrapped("", fmt::format("{} is stopped ({}).", queue.name,
                                  queue.stopPolicy == StopPolicy::Hold ? "Hold" : "HoldAndDrain"));
   }
@@ -250,8 +250,9 @@ void showStatus(const Arguments& arguments) {
   const Inputs inputs = loadInputs(arguments.sources, true);
   std::optional<Planner> planner;
   if (inputs.hasPolicy) planner.emplace(inputs.policy, inputs.fabric, inputs.state);
-  const std::vector<Standing> shown = standings(planner ? planner->report() : reportWithoutPolicy(inputs),
-                                                inputs, planner ? &*planner : nullptr, arguments.filter);
+  const std::vector<MemberStatus> shown =
+      membersShown(planner ? planner->report() : reportWithoutPolicy(inputs), inputs,
+                   planner ? &*planner : nullptr, arguments.filter);
   if (listing.json) return printJson(statusJson(shown, inputs));
 
   const std::string usual = planner ? "Name,Flavor,Resource,Quota,Used,Borrowed,Lent,Share,Run,Wait"

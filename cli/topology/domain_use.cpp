@@ -61,7 +61,7 @@ std::vector<DomainUse> socketsOf(const Node& node, const Held& held, int lowest)
   return sockets;
 }
 
-struct Survey {
+struct UseCounter {
   const Tree& tree;
   const std::vector<Node>& nodes;
   std::vector<Held> held;
@@ -98,7 +98,8 @@ struct Survey {
 }  // namespace
 
 std::vector<DomainUse> domainUse(const Tree& tree, const State& state, int lowest) {
-  return Survey{tree, state.nodes, heldOnEachNode(state), lowest}.of(tree.top(), {0, tree.size(tree.top())});
+  return UseCounter{tree, state.nodes, heldOnEachNode(state), lowest}.of(tree.top(),
+                                                                         {0, tree.size(tree.top())});
 }
 
 }  // namespace cohort

@@ -154,7 +154,7 @@ void showDomains(const Arguments& arguments) {
 int showLevels(const Sources& sources) {
   const Policy policy =
       parsePolicy(readPolicyFiles(sources.policy.empty() ? sitePolicy().string() : sources.policy)).policy;
-  std::optional<live::Cluster> cluster;
+  std::optional<live::ClusterView> cluster;
   if (sources.topology.empty() && sources.state.empty()) cluster = live::loadCluster();
   const int top = buildTree(policy, {}, loadFabric(sources.topology, cluster ? &*cluster : nullptr)).top();
   if (cluster && !warningsSoFar().empty()) return 1;

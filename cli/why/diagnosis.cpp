@@ -6,9 +6,9 @@
 namespace cohort {
 namespace {
 
-class Inquiry {
+class ShortageFinder {
  public:
-  Inquiry(const Job& job, const std::vector<JobView>& views, const Planner& planner)
+  ShortageFinder(const Job& job, const std::vector<JobView>& views, const Planner& planner)
       : job_(job), views_(views), planner_(planner), members_(planner.report()) {
     for (const MemberReport& member : members_) {
       (member.isQueue ? queues_ : cohorts_)[member.name] = &member;
@@ -119,11 +119,11 @@ class Inquiry {
 }  // namespace
 
 Diagnosis diagnose(const JobView& waiting, const std::vector<JobView>& views, Planner& planner) {
-  const Inquiry inquiry(*waiting.job, views, planner);
+  const ShortageFinder finder(*waiting.job, views, planner);
   Diagnosis diagnosis;
   for (const Obstacle& obstacle : waiting.wait->flavors)
-    diagnosis.shortages.push_back(inquiry.shortageOf(obstacle));
-  diagnosis.reclaim = inquiry.reclaimOf(diagnosis.shortages);
+    diagnosis.shortages.push_back(finder.shortageOf(obstacle));
+  diagnosis.reclaim = finder.reclaimOf(diagnosis.shortages);
   if (!waiting.wait->permanent) diagnosis.forecast = planner.forecast(waiting.job->id);
   diagnosis.isHeld = std::ranges::count(planner.holds(), waiting.job->id, &Forecast::job) > 0;
   return diagnosis;

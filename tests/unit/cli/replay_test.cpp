@@ -25,10 +25,10 @@ class ReplayTest : public testing::Test {
   // Each run as "JOB:START-END", with "!" if it was preempted.
   std::string play(const std::string& rows) {
     trace = parseTrace({"trace", "JobID|Partition|Submit|ElapsedRaw|TimelimitRaw|NNodes|ReqTRES\n" + rows});
-    history = replay(trace, policy, {}, nodes, options);
-    summary = summarise(trace, 0, policy, nodes, history);
+    replayed = replay(trace, policy, {}, nodes, options);
+    summary = summarise(trace, 0, policy, nodes, replayed);
     std::ostringstream text;
-    for (const auto& run : history.runs) {
+    for (const auto& run : replayed.runs) {
       text << trace.jobs[run.job].id << ':' << run.start << '-' << run.end << (run.preempted ? "! " : " ");
     }
     return text.str();
@@ -38,7 +38,7 @@ class ReplayTest : public testing::Test {
   std::vector<Node> nodes;
   ReplayOptions options;
   Trace trace;
-  History history;
+  Replayed replayed;
   Summary summary;
 };
 
@@ -98,8 +98,8 @@ TEST_F(ReplayTest, AnOwnerThatWaitsOverFiveMinutesIsDenied) {
 TEST_F(ReplayTest, AJobThatCanNeverRunIsReportedAndBlocksNobody) {
   policy.queues[0].strictFifo = true;
   EXPECT_EQ(play("1|a|0|100||3|gres/gpu=24\n2|a|10|5||1|gres/gpu=8,mem=4G\n"), "2:10-15 ");
-  ASSERT_EQ(history.stuck.size(), 1U);
-  EXPECT_TRUE(history.stuck[0].reason.starts_with("CohortQuota: "));
+  ASSERT_EQ(replayed.stuck.size(), 1U);
+  EXPECT_TRUE(replayed.stuck[0].reason.starts_with("CohortQuota: "));
   EXPECT_EQ(summary.overall.jobs, 2);
   EXPECT_EQ(summary.overall.stuck, 1);
 }
@@ -107,7 +107,7 @@ TEST_F(ReplayTest, AJobThatCanNeverRunIsReportedAndBlocksNobody) {
 TEST_F(ReplayTest, TheLogHasALineForEachRun) {
   play("7|a|1000|55||2|gres/gpu=16\n8_1|a|1010|5||1|gres/gpu=1\n");
   std::ostringstream log;
-  writeRunLog(log, trace, nodes, history, "");
+  writeRunLog(log, trace, nodes, replayed, "");
   EXPECT_EQ(log.str(), R"({"job":7,"submit":0,"start":0,"end":55,"preempted":false,"gpus":{"na":8,"nb":8}}
 {"job":"8_1","submit":10,"start":55,"end":60,"preempted":false,"gpus":{"na":1}}
 )");

@@ -21,16 +21,16 @@ class Audit : public testing::Test {
   std::vector<std::string> warnings() {
     LoadedPolicy loaded = policyOf(policy);
     adoptCohorts(loaded.policy, {{"vision", partitions[0].qos}, {"speech", partitions[1].qos}});
-    site.nodes = nodes;
-    site.partitions = partitions;
-    return audit(loaded.policy, loaded.origins, Levels(loaded.policy, 1, false), site);
+    config.nodes = nodes;
+    config.partitions = partitions;
+    return audit(loaded.policy, loaded.origins, Levels(loaded.policy, 1, false), config);
   }
 
   std::string policy = a100() + team("vision") + team("speech");
   std::vector<Node> nodes{{"n1", {"a100"}, {{"gres/gpu", 8}}}, {"n2", {"a100"}, {{"gres/gpu", 8}}}, {"cpu1"}};
   std::vector<Partition> partitions{{"vision", "research", {true, true, true}, true, 1, false, "REQUEUE"},
                                     {"speech", "research", {true, true, true}, true, 1, false, "CANCEL"}};
-  Site site{{}, {}, "select/cons_tres_cohort", "priority/cohort", "preempt/cohort"};
+  SlurmConfig config{{}, {}, "select/cons_tres_cohort", "priority/cohort", "preempt/cohort"};
 };
 
 TEST_F(Audit, IsSilentWhenAllAgree) { EXPECT_THAT(warnings(), IsEmpty()); }
@@ -72,7 +72,7 @@ TEST_F(Audit, FindsPartitionSettingsThatDefeatThePolicy) {
 }
 
 TEST_F(Audit, NeedsNoPreemptPluginToObserve) {
-  site.preemptType = "preempt/qos";
+  config.preemptType = "preempt/qos";
   EXPECT_THAT(warnings(), ElementsAre(HasSubstr("needs PreemptType=preempt/cohort")));
   policy += settingsOf("mode: Observe");
   EXPECT_THAT(warnings(), IsEmpty());
