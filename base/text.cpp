@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <charconv>
+#include <locale>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -31,20 +30,18 @@ std::size_t editDistance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-// The bytes of the first letter, or 0 if it is a control character or not UTF-8.
+// The bytes of the first letter, or 0 if it is a control character or not UTF-8. The facet needs no locale.
 std::size_t printableLetter(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
-  const std::size_t size = std::countl_one(lead);
-  if (size < 2 || size > 4 || size > text.size()) return 0;
-  char32_t letter = lead & (0x7f >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if ((byte & 0xc0) != 0x80) return 0;
-    letter = letter << 6 | (byte & 0x3f);
-  }
-  constexpr std::array<char32_t, 3> kLeast{0xa0, 0x800, 0x10000};
-  const bool isSurrogate = letter >= 0xd800 && letter <= 0xdfff;
-  return letter >= kLeast[size - 2] && letter <= 0x10ffff && !isSurrogate ? size : 0;
+  using Utf8 = std::codecvt<char32_t, char, std::mbstate_t>;
+  std::mbstate_t state{};
+  char32_t letter = 0;
+  char32_t* written = nullptr;
+  const char* end = text.data();
+  std::use_facet<Utf8>(std::locale::classic())
+      .in(state, text.begin(), text.end(), end, &letter, &letter + 1, written);
+  const bool isControl = letter < ' ' || (letter >= 0x7f && letter < 0xa0);
+  const bool isSurrogate = letter >= 0xd800 && letter <= 0xdfff;  // GCC 12 lets these pass.
+  return isControl || isSurrogate ? 0 : end - text.data();
 }
 
 // The numbers of "1:02:03", or none if it is anything else.
@@ -72,6 +69,7 @@ std::string lowercase(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return std::string(text);
   std::string shown;
   while (!text.empty()) {
     const std::size_t size = printableLetter(text);

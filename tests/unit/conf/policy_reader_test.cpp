@@ -199,6 +199,7 @@ TEST(Text, FollowsSlurmsForms) {
   EXPECT_EQ(formatDuration(93'900), "1-02:05:00");
   EXPECT_EQ(formatAmount(kMemory, 1536), "1.5G");
   EXPECT_EQ(printable("a\n\x1b[2J"), "a\\x0a\\x1b[2J");
+  EXPECT_EQ(printable("\xed\xa0\x80\xc0\xaf\xf0\x9f"), "\\xed\\xa0\\x80\\xc0\\xaf\\xf0\\x9f");
   EXPECT_EQ(printable("é€\xc2\x9b\xe9"), "é€\\xc2\\x9b\\xe9");
 }
 
