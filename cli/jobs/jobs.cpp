@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "cli/jobs/job_filter.hpp"
 #include "cli/jobs/job_views.hpp"
-#include "cli/output/json.hpp"
+#include "cli/output/answers.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/words.hpp"
 
@@ -128,7 +128,7 @@ void listJobs(const Arguments& arguments) {
   const Table table = tableOf(views, inputs, &planner);
   if (listing.json) {
     Json jobs = Json::array();
-    for (const std::size_t row : listing.order(table)) jobs.push_back(jobJson(views[row], planner));
+    for (const std::size_t row : listing.order(table)) jobs.add(jobJson(views[row], planner));
     return printJson({{"jobs", std::move(jobs)}});
   }
   listing.print(table,

@@ -1,12 +1,10 @@
-#include "cli/output/json.hpp"
+#include "cli/output/answers.hpp"
 
 #include <cmath>
-#include <iostream>
 #include <utility>
 
 #include "base/fields.hpp"
 #include "base/text.hpp"
-#include "cli/command.hpp"
 #include "cli/output/words.hpp"
 
 namespace cohort {
@@ -36,7 +34,7 @@ Json waitJson(const Wait& wait) {
 Json victimsJson(const Start& start) {
   Json json{{"preempt", Json::array()}};
   for (const Victim& victim : start.victims) {
-    json[victim.awaited ? "await" : "preempt"].push_back(victim.job);
+    json[victim.awaited ? "await" : "preempt"].add(victim.job);
     json["causes"][std::to_string(victim.job)] = nameOf(victim.cause);
   }
   return json;
@@ -44,7 +42,7 @@ Json victimsJson(const Start& start) {
 
 Json forecastJson(const Forecast& forecast, const std::vector<Node>& nodes) {
   Json names = Json::array();
-  for (const NodeId node : forecast.nodes) names.push_back(nodes[node].name);
+  for (const NodeId node : forecast.nodes) names.add(nodes[node].name);
   return {{"job", forecast.job}, {"time", forecast.time}, {"nodes", std::move(names)}};
 }
 
@@ -75,13 +73,6 @@ Json jobJson(const JobView& view, const Planner& planner) {
       json["domain"] = {{"level", domain->level}, {"name", domain->name}};
   }
   return json;
-}
-
-void printJson(Json answer) {
-  answer["meta"] = {{"schema", "scohort/v1"}, {"version", COHORT_VERSION}};
-  answer["errors"] = Json::array();
-  answer["warnings"] = warningsSoFar();
-  std::cout << answer.dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
 }  // namespace cohort

@@ -1,13 +1,10 @@
 // What the --json answers share. docs/scohort.1 describes them.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include "cli/jobs/job_views.hpp"
+#include "cli/output/json.hpp"
 
 namespace cohort {
-
-using Json = nlohmann::json;
 
 // A number, or "inf".
 Json shareJson(double share);
@@ -21,8 +18,5 @@ Json victimsJson(const Start& start);
 Json forecastJson(const Forecast& forecast, const std::vector<Node>& nodes);
 // What `jobs` and `why` both say of a job.
 Json jobJson(const JobView& view, const Planner& planner);
-
-// Adds "meta", "errors" and "warnings", as Slurm's commands do, and prints the answer.
-void printJson(Json answer);
 
 }  // namespace cohort

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "cli/inputs.hpp"
-#include "cli/output/json.hpp"
+#include "cli/output/answers.hpp"
 #include "cli/output/words.hpp"
 
 namespace cohort {
@@ -96,9 +96,9 @@ Json outcomeJson(const Outcome& outcome, const std::vector<Node>& nodes) {
   Json& starts = json["starts"] = Json::array();
   Json& waits = json["waits"] = Json::array();
   Json& holds = json["holds"] = Json::array();
-  for (const Start& start : outcome.plan.starts) starts.push_back(startJson(start, nodes));
-  for (const auto& [job, wait] : outcome.waits) waits.emplace_back(waitJson(wait))["job"] = job;
-  for (const Forecast& hold : outcome.holds) holds.push_back(forecastJson(hold, nodes));
+  for (const Start& start : outcome.plan.starts) starts.add(startJson(start, nodes));
+  for (const auto& [job, wait] : outcome.waits) waits.add(waitJson(wait))["job"] = job;
+  for (const Forecast& hold : outcome.holds) holds.add(forecastJson(hold, nodes));
   json["drained"] = outcome.plan.drained;
   return json;
 }

@@ -16,8 +16,6 @@ constexpr const char* kPage =
 #include "cli/simulate/report.html.inc"
     ;
 
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 Json toJson(const Distribution& values) {
   return {{"count", values.count},
           {"mean", values.mean},
@@ -59,10 +57,10 @@ std::vector<double> rounded(std::vector<double> values) {
 Json chartData(const Summary& summary) {
   Json queues = Json::array();
   for (const Figures& queue : summary.queues) {
-    queues.push_back({{"name", queue.name},
-                      {"meanDelay", queue.delay.mean},
-                      {"quota", queue.capacity},
-                      {"inUse", rounded(queue.inUse)}});
+    queues.add({{"name", queue.name},
+                {"meanDelay", queue.delay.mean},
+                {"quota", queue.capacity},
+                {"inUse", rounded(queue.inUse)}});
   }
   return {{"name", summary.policy},
           {"inUse", rounded(summary.overall.inUse)},
@@ -75,7 +73,7 @@ Json chartData(const Summary& summary) {
 // Inside a script element, only "<" can end the script or change how it is read.
 std::string insideScript(const Json& json) {
   std::string safe;
-  for (const char c : dump(json)) safe += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
+  for (const char c : json.text()) safe += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
   return safe;
 }
 
@@ -86,11 +84,11 @@ void printSimulationJson(const Trace& trace, std::span<const Summary> summaries)
   for (const Summary& summary : summaries) {
     Json queues = Json::object();
     for (const Figures& queue : summary.queues) queues[queue.name] = toJson(queue, summary);
-    policies.push_back({{"policy", summary.policy},
-                        {"resource", summary.resource},
-                        {"lastEnd", summary.lastEnd},
-                        {"overall", toJson(summary.overall, summary)},
-                        {"queues", queues}});
+    policies.add({{"policy", summary.policy},
+                  {"resource", summary.resource},
+                  {"lastEnd", summary.lastEnd},
+                  {"overall", toJson(summary.overall, summary)},
+                  {"queues", queues}});
   }
   const Json about{
       {"jobs", trace.jobs.size()}, {"skipped", trace.skipped}, {"lastSubmit", trace.jobs.back().submit}};
@@ -99,13 +97,13 @@ void printSimulationJson(const Trace& trace, std::span<const Summary> summaries)
 
 void writeRunLog(std::ostream& out, const Trace& trace, const std::vector<Node>& nodes,
                  const Replayed& replayed, std::string_view policy) {
-  const std::string suffix = policy.empty() ? "" : R"(,"policy":)" + dump(policy);
+  const std::string suffix = policy.empty() ? "" : R"(,"policy":)" + Json(policy).text();
   for (const Run& run : replayed.runs) {
     Json gpus = Json::object();
     for (const NodeGpus& held : run.nodes) gpus[nodes[held.node].name] = held.gpus;
     const TraceJob& job = trace.jobs[run.job];
     out << fmt::format(R"({{"job":{},"submit":{},"start":{},"end":{},"preempted":{},"gpus":{}{}}})",
-                       dump(jobName(job.id)), job.submit, run.start, run.end, run.preempted, dump(gpus),
+                       jobName(job.id).text(), job.submit, run.start, run.end, run.preempted, gpus.text(),
                        suffix)
         << '\n';
   }
@@ -114,7 +112,7 @@ void writeRunLog(std::ostream& out, const Trace& trace, const std::vector<Node>&
 std::string simulationPage(const Trace& trace, std::string_view traceName, std::span<const Summary> summaries,
                            std::string_view chartJs) {
   Json policies = Json::array();
-  for (const Summary& summary : summaries) policies.push_back(chartData(summary));
+  for (const Summary& summary : summaries) policies.add(chartData(summary));
   const Json data{{"trace", traceName},
                   {"about", describeTrace(trace)},
                   {"unit", summaries.front().resource == kGpu ? "GPUs" : "CPUs"},

@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "base/text.hpp"
-#include "cli/output/json.hpp"
+#include "cli/output/answers.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/words.hpp"
 #include "cli/status/members.hpp"
@@ -222,7 +222,7 @@ Json statusJson(const std::vector<MemberStatus>& shown, const Inputs& inputs) {
   Json json = sharesAndAvailable(members);
   json["queues"] = json["cohorts"] = Json::array();
   for (const MemberStatus& status : shown) {
-    json[status.member.isQueue ? "queues" : "cohorts"].push_back(memberJson(status, inputs.hasPolicy));
+    json[status.member.isQueue ? "queues" : "cohorts"].add(memberJson(status, inputs.hasPolicy));
   }
   if (inputs.hasPolicy) json["mode"] = inputs.policy.settings.observeOnly ? "Observe" : "Enforce";
   return json;

@@ -98,11 +98,11 @@ Json domainsJson(const std::vector<DomainUse>& domains, const Levels& levels,
   const auto gauge = [](Gauge of) { return Json{{"used", of.used}, {"total", of.total}}; };
   Json list = Json::array();
   for (const DomainUse& domain : domains) {
-    Json& json = list.emplace_back(Json{{"name", domain.name},
-                                        {"level", levels.name(domain.level)},
-                                        {"cpus", gauge(domain.cpus)},
-                                        {"gpus", gauge(domain.gpus)},
-                                        {"domains", domainsJson(domain.children, levels, nodes)}});
+    Json& json = list.add(Json{{"name", domain.name},
+                               {"level", levels.name(domain.level)},
+                               {"cpus", gauge(domain.cpus)},
+                               {"gpus", gauge(domain.gpus)},
+                               {"domains", domainsJson(domain.children, levels, nodes)}});
     if (domain.nodes.empty()) continue;
     json["nodelist"] = nodeList(domain.nodes, nodes);
     json["nodes"] = {

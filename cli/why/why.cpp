@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "base/text.hpp"
-#include "cli/output/json.hpp"
+#include "cli/output/answers.hpp"
 #include "cli/output/words.hpp"
 #include "cli/why/diagnosis.hpp"
 
@@ -205,10 +205,10 @@ Json shortageJson(const Shortage& shortage) {
   if (obstacle.needed > 0) json.update({{"needed", obstacle.needed}, {"available", obstacle.available}});
   if (shortage.nextEnd < kNever) json["nextEnd"] = shortage.nextEnd;
   for (const Holder& holder : shortage.holders) {
-    json["holders"].push_back({{"partition", holder.partition},
-                               {"amount", holder.amount},
-                               {"borrowed", holder.borrowed},
-                               {"jobs", holder.jobs}});
+    json["holders"].add({{"partition", holder.partition},
+                         {"amount", holder.amount},
+                         {"borrowed", holder.borrowed},
+                         {"jobs", holder.jobs}});
   }
   return json;
 }
@@ -216,7 +216,7 @@ Json shortageJson(const Shortage& shortage) {
 Json explanationJson(const JobView& view, const Diagnosis& diagnosis, const Planner& planner) {
   Json json = jobJson(view, planner);
   Json& obstacles = json["obstacles"] = Json::array();
-  for (const Shortage& shortage : diagnosis.shortages) obstacles.push_back(shortageJson(shortage));
+  for (const Shortage& shortage : diagnosis.shortages) obstacles.add(shortageJson(shortage));
   if (diagnosis.forecast) json["expected"] = forecastJson(*diagnosis.forecast, planner.nodes());
   if (view.start) json.update(victimsJson(*view.start));
   if (const JobNote& note = view.info->note; note.preemptionTime != 0) {
@@ -255,7 +255,7 @@ void explain(const Arguments& arguments) {
   for (const JobView* view : named) {
     const Diagnosis diagnosis = view->wait ? diagnose(*view, views, planner) : Diagnosis();
     if (arguments.json) {
-      jobs.push_back(explanationJson(*view, diagnosis, planner));
+      jobs.add(explanationJson(*view, diagnosis, planner));
     } else {
       if (view != named.front()) std::cout << '\n';
       Explanation(*view, diagnosis, inputs, planner).print();
