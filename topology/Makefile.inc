@@ -2,6 +2,8 @@ noinst_LTLIBRARIES += topology/libtopology.la
 topology_libtopology_la_LIBADD = $(FMT_LIBS) $(HWLOC_LIBS) $(YAML_LIBS)
 
 topology_libtopology_la_SOURCES =
+topology_libtopology_la_SOURCES += topology/child_process.cpp
+topology_libtopology_la_SOURCES += topology/child_process.hpp
 topology_libtopology_la_SOURCES += topology/compact.cpp
 topology_libtopology_la_SOURCES += topology/compact.hpp
 topology_libtopology_la_SOURCES += topology/conf_lines.cpp

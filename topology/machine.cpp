@@ -5,14 +5,24 @@
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
 #include <map>
 #include <memory>
+#include <nlohmann/json.hpp>
 #include <optional>
 
+#include "topology/child_process.hpp"
+
 namespace cohort {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, busId, model, deviceFile, cores, numaNode)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NumaNode, socket, cores, gpus)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, sockets, threads, numaNodes, numaNodeOfCore, gpus)
+
 namespace {
 
 constexpr std::size_t kMostXmlBytes = std::size_t{16} << 20;
+constexpr std::chrono::seconds kLongestParse{20};
 constexpr unsigned kNvidia = 0x10de;
 constexpr unsigned kAmd = 0x1002;
 constexpr int kFirstRenderDevice = 128;
@@ -81,7 +91,7 @@ bool isGpu(hwloc_obj_t device) {
   return pci.class_id != kVga || numberIn(device, "rsmi") || numberIn(device, "renderD");
 }
 
-// NVIDIA's driver numbers its devices in PCI order, which the others need not.
+// AutoDetect puts NVIDIA's devices in PCI order, and the others in that of their files.
 std::vector<hwloc_obj_t> gpusInDeviceOrder(hwloc_topology_t topology) {
   std::vector<hwloc_obj_t> devices = objectsAt(topology, HWLOC_TYPE_DEPTH_PCI_DEVICE);
   std::erase_if(devices, [](hwloc_obj_t device) { return !isGpu(device); });
@@ -152,6 +162,27 @@ Machine machineOf(hwloc_topology_t topology) {
   return machine;
 }
 
+// As JSON, which is null if hwloc refuses the XML.
+std::string load(const std::string& xml) {
+  const Topology topology = newTopology();
+  nlohmann::json machine;
+  if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) == 0 &&
+      hwloc_topology_load(topology.get()) == 0) {
+    machine = machineOf(topology.get());
+  }
+  return machine.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+// The N of /dev/nvidiaN need not follow PCI order. Only the driver knows it; hwloc does not.
+void askNvidiaDriver(Gpu& gpu) {
+  std::ifstream information(fmt::format("/proc/driver/nvidia/gpus/{}/information", gpu.busId));
+  for (std::string word; information >> word;) {
+    if (int minor = 0; word == "Minor:" && information >> minor) {
+      gpu.deviceFile = fmt::format("/dev/nvidia{}", minor);
+    }
+  }
+}
+
 [[noreturn]] void explainRefusal(const std::string& path, std::string_view xml) {
   const std::size_t root = xml.find("<topology");
   if (root == std::string_view::npos)
@@ -173,16 +204,21 @@ Machine machineOf(hwloc_topology_t topology) {
 
 }  // namespace
 
+// hwloc trusts its XML: a missing attribute is enough to crash it.
 Machine parseMachine(const InputFile& file) {
   std::string xml = file.text;
   std::erase(xml, '\r');
-  const Topology topology = newTopology();
-  if (xml.find("</topology>") == std::string::npos ||
-      hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) != 0 ||
-      hwloc_topology_load(topology.get()) != 0) {
-    explainRefusal(file.path, xml);
+  if (xml.find("</topology>") == std::string::npos) explainRefusal(file.path, xml);
+  const std::optional<std::string> answer = inChildProcess([&] { return load(xml); }, kLongestParse);
+  if (!answer) {
+    throw InputError(file.path, 1,
+                     "this XML makes hwloc crash or hang; write it anew with `lstopo --of xml`");
   }
-  return machineOf(topology.get());
+  const auto loaded = nlohmann::json::parse(*answer);
+  if (loaded.is_null()) explainRefusal(file.path, xml);
+  auto machine = loaded.get<Machine>();
+  if (machine.cores() == 0) throw InputError(file.path, 1, "the machine has no cores");
+  return machine;
 }
 
 Machine readMachine(const std::filesystem::path& path) {
@@ -193,7 +229,9 @@ Machine discoverMachine() {
   const Topology topology = newTopology();
   if (hwloc_topology_load(topology.get()) != 0)
     throw std::runtime_error("hwloc cannot describe this machine");
-  return machineOf(topology.get());
+  Machine machine = machineOf(topology.get());
+  for (Gpu& gpu : machine.gpus) askNvidiaDriver(gpu);
+  return machine;
 }
 
 std::string formatRanges(std::span<const int> numbers) {

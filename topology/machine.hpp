@@ -1,7 +1,7 @@
 // The inside of a node, as hwloc describes it, in the numbers that Slurm uses.
 //
 // Cores are counted socket by socket, as in gres.conf's Cores= and in a job's core bitmap. GPUs are in the
-// order of their device files, as in a job's GRES bitmap.
+// order that AutoDetect gives them in a job's GRES bitmap.
 #pragma once
 
 #include <filesystem>
@@ -16,7 +16,7 @@ namespace cohort {
 struct Gpu {
   std::string busId;
   std::string model;       // Empty if unknown.
-  std::string deviceFile;  // By the driver's usual numbering.
+  std::string deviceFile;  // A guess, unless discoverMachine() could ask the driver.
   std::vector<int> cores;  // All that are equally close to it.
   int numaNode = 0;        // An index of Machine::numaNodes.
 };
@@ -38,7 +38,7 @@ struct Machine {
   int cores() const { return static_cast<int>(numaNodeOfCore.size()); }
 };
 
-// From the output of `lstopo --of xml`. Both throw InputError.
+// From the output of `lstopo --of xml`. Both throw InputError, and survive any input.
 Machine parseMachine(const InputFile& file);
 Machine readMachine(const std::filesystem::path& path);
 

@@ -27,7 +27,7 @@ void save(const fs::path& path, const std::vector<InputFile>& files) {
   try {
     replaceFile(path, content);
   } catch (const std::system_error& error) {
-    slurm::logError(fmt::format("cannot keep the policy for a warm start: {}", error.what()));
+    slurm::logError(fmt::format("cannot keep the policy for the next start: {}", error.what()));
   }
 }
 
@@ -68,7 +68,7 @@ Setup lastGoodSetup(const slurm::Configuration& configuration) {
   for (const auto add : {addFabric, addMachines}) {
     try {
       add(setup, configuration);
-    } catch (const InputError& error) {
+    } catch (const std::runtime_error& error) {
       slurm::logError(fmt::format("{}; placing jobs without this file", error.what()));
     }
   }
@@ -89,10 +89,16 @@ Setup readSetup(const slurm::Configuration& configuration) {
 Setup startingSetup(const slurm::Configuration& configuration) {
   try {
     return readSetup(configuration);
-  } catch (const InputError& error) {
-    if (!configuration.warmStart || !fs::exists(savedPath(configuration))) throw;
-    slurm::logError(fmt::format("{}; the last good policy stays in force", error.what()));
-    return lastGoodSetup(configuration);
+  } catch (const std::runtime_error& error) {
+    if (!fs::exists(savedPath(configuration))) throw;
+    try {
+      Setup setup = lastGoodSetup(configuration);
+      slurm::logError(fmt::format("{}; the last good policy stays in force", error.what()));
+      return setup;
+    } catch (const InputError& damage) {
+      slurm::logError(fmt::format("the last good policy is of no use: {}", damage.what()));
+    }
+    throw;
   }
 }
 

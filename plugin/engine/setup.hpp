@@ -25,7 +25,7 @@ struct Setup {
 // From the files beside slurm.conf. A valid policy is saved as the last good one. Throws InputError.
 Setup readSetup(const slurm::Configuration& configuration);
 
-// The same, except that a warm start falls back on the last good policy: nobody may be there to mend it.
+// The same, except that it falls back on the last good policy: nobody may be there to mend the files.
 Setup startingSetup(const slurm::Configuration& configuration);
 
 }  // namespace cohort

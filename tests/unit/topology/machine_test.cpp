@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
+#include <regex>
+
 namespace cohort {
 namespace {
 
@@ -44,6 +47,23 @@ TEST(Machine, RefusesWithTheCause) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "cut short", read(xml.substr(0, xml.size() / 2)));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "m.xml:3: hwloc cannot load",
                       read(replaced(xml, "\"Core\"", "\"Kern\"")));
+}
+
+TEST(Machine, SurvivesWhatHwlocDoesNot) {
+  const std::string xml = std::regex_replace(fourNumaNodes(), std::regex(R"( complete_cpuset="[^"]*")"), "");
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "m.xml:", read(xml));
+}
+
+TEST(Machine, SurvivesTheLossOfAnyAttribute) {
+  const std::string whole = fourNumaNodes();
+  std::mt19937 random(1);
+  for (int round = 0; round < 100; ++round) {
+    std::string xml = whole;
+    const std::size_t value = xml.rfind("=\"", xml.find("<object") + 20 + random() % xml.size());
+    const std::size_t name = xml.rfind(' ', value);
+    xml.erase(name, xml.find('"', value + 2) + 1 - name);
+    EXPECT_TRUE(std::regex_search(read(xml), std::regex(R"(^(m\.xml:\d+: |0:))"))) << round;
+  }
 }
 
 TEST(Machine, DiscoversThisOne) {
