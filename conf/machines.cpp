@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 #include <numeric>
 
@@ -42,7 +43,18 @@ bool socketsAgree(const Machine& machine, int sockets) {
   return sockets == machine.sockets || sockets == std::ssize(machine.numaNodes);
 }
 
+// In Links=, a device marks itself with -1.
+int ownPlaceIn(const std::string* links) {
+  const std::size_t own = links != nullptr ? links->find("-1") : std::string::npos;
+  return own == std::string::npos ? INT_MAX
+                                  : static_cast<int>(std::ranges::count(links->substr(0, own), ','));
+}
+
 }  // namespace
+
+bool Machines::Device::suits(const Machine& machine, int gpu) const {
+  return cores.empty() || std::ranges::includes(cores, machine.numaNodes[machine.gpus[gpu].numaNode].cores);
+}
 
 Machines::Machines(const Settings& settings, const std::filesystem::path& gresConf) {
   for (const HwlocFile& file : settings.hwloc) {
@@ -55,6 +67,9 @@ Machines::Machines(const Settings& settings, const std::filesystem::path& gresCo
   }
   std::error_code ignored;
   if (!byNode_.empty() && std::filesystem::exists(gresConf, ignored)) readGresConf(gresConf);
+  for (const auto& [node, described] : byNode_) {
+    if (auto machine = inOrderOfGresConf(node, described->machine)) reordered_[node] = std::move(*machine);
+  }
 }
 
 void Machines::readGresConf(const std::filesystem::path& path) {
@@ -73,39 +88,74 @@ void Machines::readGresConf(const std::filesystem::path& path) {
     for (const std::string& node :
          nodes != nullptr ? expandHostlistAt(line.origin, *nodes) : std::vector<std::string>{""}) {
       if (!node.empty() && !byNode_.contains(node)) continue;
-      for (const std::string& file : devices) devices_[node].push_back({file, cores, line.origin});
+      for (const std::string& file : devices) {
+        devices_[node].push_back({file, cores, ownPlaceIn(line.find("Links")), line.origin});
+      }
     }
   }
 }
 
 const Machine* Machines::of(const std::string& node) const {
+  if (const auto found = reordered_.find(node); found != reordered_.end()) return &found->second;
   const auto found = byNode_.find(node);
   return found == byNode_.end() ? nullptr : &found->second->machine;
 }
 
-std::vector<std::string> Machines::checkDevices(const std::string& node, const Described& described) const {
+// Slurm numbers GPUs by their links, and else in the order of their files.
+std::vector<Machines::Device> Machines::devicesOf(const std::string& node) const {
   std::vector<Device> devices;
   for (const std::string& key : {std::string(), node}) {
     if (devices_.contains(key)) std::ranges::copy(devices_.at(key), std::back_inserter(devices));
   }
+  std::ranges::sort(devices, [](const Device& a, const Device& b) {
+    return a.linkIndex != b.linkIndex ? a.linkIndex < b.linkIndex
+                                      : strverscmp(a.file.c_str(), b.file.c_str()) < 0;
+  });
+  return devices;
+}
+
+// Device files need not follow PCI order. If the GPUs suit their Cores= only in another order, that is it.
+std::optional<Machine> Machines::inOrderOfGresConf(const std::string& node, const Machine& machine) const {
+  const std::vector<Device> devices = devicesOf(node);
+  std::vector<int> indices = upTo(devices.size());
+  const auto agrees = [&](int index) { return devices[index].suits(machine, index); };
+  if (devices.size() != machine.gpus.size() || std::ranges::all_of(indices, agrees)) return std::nullopt;
+
+  Machine reordered = machine;
+  for (NumaNode& numaNode : reordered.numaNodes) numaNode.gpus.clear();
+  std::vector<int> left = indices;
+  std::ranges::stable_sort(indices, {}, [&](int index) {
+    return std::pair(devices[index].cores.empty(), devices[index].cores.size());
+  });
+  for (const int index : indices) {
+    const auto gpu =
+        std::ranges::find_if(left, [&](int each) { return devices[index].suits(machine, each); });
+    if (gpu == left.end()) return std::nullopt;
+    reordered.gpus[index] = machine.gpus[*gpu];
+    reordered.numaNodes[machine.gpus[*gpu].numaNode].gpus.push_back(index);
+    left.erase(gpu);
+  }
+  return reordered;
+}
+
+std::vector<std::string> Machines::checkDevices(const std::string& node, const Described& described) const {
+  const std::vector<Device> devices = devicesOf(node);
   const Machine& machine = described.machine;
   if (devices.empty()) return {};  // AutoDetect finds them.
   if (devices.size() != machine.gpus.size()) {
     return {devices.front().origin.warning(fmt::format("{} GPUs are listed, but {} has {}", devices.size(),
                                                        described.path, machine.gpus.size()))};
   }
-  // Slurm numbers GPUs in the order of their files.
-  std::ranges::sort(devices, [](const Device& a, const Device& b) {
-    return strverscmp(a.file.c_str(), b.file.c_str()) < 0;
-  });
+  const char* proviso =
+      reordered_.contains(node) ? " if device files are in PCI order; gres.conf is believed" : "";
   std::vector<std::string> messages;
-  for (std::size_t at = 0; at < devices.size(); ++at) {
+  for (int at = 0; at < std::ssize(devices); ++at) {
     const Device& device = devices[at];
     const std::vector<int>& near = machine.numaNodes[machine.gpus[at].numaNode].cores;
-    if (device.cores.empty() || std::ranges::includes(device.cores, near)) continue;
-    messages.push_back(
-        device.origin.warning(fmt::format("{} has Cores={}, but {} puts it at cores {}", device.file,
-                                          formatRanges(device.cores), described.path, formatRanges(near))));
+    if (device.suits(machine, at)) continue;
+    messages.push_back(device.origin.warning(fmt::format("{} has Cores={}, but {} puts it at cores {}{}",
+                                                         device.file, formatRanges(device.cores),
+                                                         described.path, formatRanges(near), proviso)));
   }
   return messages;
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,7 +27,8 @@ class Machines {
   // Reads the hwloc files, and gres.conf if there are any and it exists. Throws InputError.
   explicit Machines(const Settings& settings, const std::filesystem::path& gresConf = {});
 
-  // Null if no file describes the node. Its NUMA nodes are in the order of the node's cells.
+  // Null if no file describes the node. Its NUMA nodes are in the order of the node's cells, and
+  // its GPUs in Slurm's.
   const Machine* of(const std::string& node) const;
 
   // Gives the nodes their cells, and returns where the files disagree with slurm.conf or gres.conf, each as
@@ -43,13 +45,19 @@ class Machines {
   struct Device {
     std::string file;
     std::vector<int> cores;
+    int linkIndex = 0;  // Its own place in Links=, or past all others.
     Origin origin;
+
+    bool suits(const Machine& machine, int gpu) const;
   };
 
   void readGresConf(const std::filesystem::path& path);
+  std::vector<Device> devicesOf(const std::string& node) const;
+  std::optional<Machine> inOrderOfGresConf(const std::string& node, const Machine& machine) const;
   std::vector<std::string> checkDevices(const std::string& node, const Described& described) const;
 
   std::map<std::string, std::shared_ptr<const Described>> byNode_;
+  std::map<std::string, Machine> reordered_;            // By node.
   std::map<std::string, std::vector<Device>> devices_;  // By node; "" stands for all.
 };
 

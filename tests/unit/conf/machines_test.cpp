@@ -14,7 +14,7 @@ Settings settings() {
 }
 
 Node node(const std::string& name, Amount cpus, Amount gpus) {
-  return {name, {}, {{"cpu", cpus}, {"gres/gpu", gpus}}, false, 1, {}};
+  return {name, {}, {{"cpu", cpus}, {"gres/gpu", gpus}}};
 }
 
 TEST(Machines, GivesCellsToTheNodesNamed) {
@@ -48,6 +48,34 @@ TEST(Machines, ReportsWrongCoresInGresConf) {
   ASSERT_EQ(messages.size(), 1);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "gres.conf:4: /dev/nvidia7 has Cores=0-7", messages[0]);
   EXPECT_TRUE(messages[0].ends_with("puts it at cores 12-15 (on n2)"));
+}
+
+TEST(Machines, FollowsGresConfWhereDeviceFilesAreOutOfPciOrder) {
+  const Scratch folder;
+  const auto gresConf = folder.write("gres.conf",
+                                     "Name=gpu File=/dev/nvidia[0-3] Cores=8-15\n"
+                                     "Name=gpu File=/dev/nvidia[4-7] Cores=0-7\n");
+  std::vector nodes{node("n1", 16, 8)};
+  const Machines machines(settings(), gresConf);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "gres.conf is believed", machines.attach(nodes).at(0));
+  EXPECT_EQ(machines.of("n1")->numaNodes[0].gpus, parseRanges("4-5"));
+  EXPECT_EQ(cellsHeld(*machines.of("n1"), nodes[0], {}, parseRanges("0")),
+            (std::vector<Cell>{{0, 0, 0}, {0, 0, 0}, {1, 0, 1}, {1, 0, 0}}));
+}
+
+TEST(Machines, OrdersGpusByTheirLinks) {
+  std::string lines;
+  for (int gpu = 0; gpu < 8; ++gpu) {
+    std::string links = "0,0,0,0,0,0,0,0";
+    lines += "Name=gpu File=/dev/nvidia" + std::to_string(7 - gpu) +
+             (gpu < 4 ? " Cores=0-7" : " Cores=8-15") +
+             " Links=" + links.replace(2 * static_cast<std::size_t>(gpu), 1, "-1") + "\n";
+  }
+  const Scratch folder;
+  std::vector nodes{node("n1", 16, 8)};
+  const Machines machines(settings(), folder.write("gres.conf", lines));
+  EXPECT_TRUE(machines.attach(nodes).empty());
+  EXPECT_EQ(machines.of("n1")->numaNodes[0].gpus, parseRanges("0-1"));
 }
 
 }  // namespace
