@@ -8,7 +8,6 @@
 #include "base/fields.hpp"
 #include "cli/holdings.hpp"
 #include "cli/live/job_record.hpp"
-#include "job/rank.hpp"
 #include "job/variants.hpp"
 
 namespace cohort::live {
@@ -153,8 +152,7 @@ class JobReader {
       job.variant().allowedNodes = allowed_.of(record);
       while (!partitions.empty())
         job.variants.push_back(movedTo(std::string(takeField(partitions, ",")), job.variant()));
-      job.multifactor = multifactorOf(record.priority,
-                                      cluster_.priorityType == "priority/cohort" && !settings_.observeOnly);
+      job.multifactor = record.priority;
     }
     applyNote(note, job);
     if (!job.holdings.empty()) reshapeAsHeld(job);
