@@ -91,7 +91,43 @@ void checkLimits(const ClusterQueue& queue, Findings& findings) {
   }
 }
 
+// The root of each queue that has a cohort, by the queue's name.
+std::map<std::string_view, std::string_view> rootsOf(const Policy& policy) {
+  std::map<std::string_view, std::string_view> parents;
+  for (const Member& cohort : policy.cohorts) {
+    if (!cohort.parent.empty()) parents[cohort.name] = cohort.parent;
+  }
+  std::map<std::string_view, std::string_view> roots;
+  for (const ClusterQueue& queue : policy.queues) {
+    std::string_view root = queue.parent;
+    while (parents.contains(root)) root = parents[root];
+    if (!root.empty()) roots[queue.name] = root;
+  }
+  return roots;
+}
+
+void checkReclaim(const Policy& policy, Findings& findings) {
+  const auto roots = rootsOf(policy);
+  std::map<std::string_view, int> queuesOfRoot;
+  for (const auto& entry : roots) ++queuesOfRoot[entry.second];
+  for (const ClusterQueue& queue : policy.queues) {
+    if (queue.parent.empty() || queuesOfRoot[roots.at(queue.name)] < 2 ||
+        queue.reclaimWithinCohort != Preempts::Never)
+      continue;
+    bool lends = false;
+    forEachQuota(queue, [&](const std::string&, const Quota& quota) {
+      lends = lends || quota.lendingLimit.value_or(quota.nominal) > 0;
+    });
+    if (!lends) continue;
+    findings.add(keyOf(queue),
+                 "the queue {} lends its quota to the cohort {} and cannot take it back; set "
+                 "preemption.reclaimWithinCohort, or a lendingLimit of 0",
+                 quoted(queue.name), quoted(queue.parent));
+  }
+}
+
 void checkPolicy(const Policy& policy, Findings& findings) {
+  checkReclaim(policy, findings);
   for (const ClusterQueue& queue : policy.queues) {
     if (queue.parent.empty()) checkLimits(queue, findings);
     const Resources nominal = nominalOf(queue);
@@ -130,7 +166,6 @@ class ConfigAudit {
   ConfigAudit(const Policy& policy, const SlurmConfig& config, Findings& findings)
       : policy_(policy), config_(config), findings_(findings) {
     for (const Partition& partition : config.partitions) partitions_[partition.name] = &partition;
-    for (const Member& cohort : policy.cohorts) parents_[cohort.name] = cohort.parent;
   }
 
   void run() {
@@ -233,11 +268,11 @@ class ConfigAudit {
                     "at that limit nothing is lent or reclaimed",
                     quoted(partition.qos), name, printable(partition.qosGrpTres));
     }
-    const Partition& first = *firstOfTree_.try_emplace(rootOf(queue), &partition).first->second;
+    const Partition& first = *firstOfTree_.try_emplace(roots_.at(queue.name), &partition).first->second;
     if (first.priorityTier != partition.priorityTier) {
       findings_.add(keyOf(queue),
-                    "the partitions {} and {} share a cohort but differ in PriorityTier ({} and {}), which "
-                    "Slurm puts before the policy's order",
+                    "the partitions {} and {} share a cohort but differ in PriorityTier ({} and {}), so "
+                    "srun --immediate fails behind a waiting job of the higher tier",
                     quoted(first.name), name, first.priorityTier, partition.priorityTier);
     }
   }
@@ -256,13 +291,6 @@ class ConfigAudit {
     }
   }
 
-  std::string_view rootOf(const ClusterQueue& queue) const {
-    std::string_view root = queue.parent;
-    for (auto up = parents_.find(root); up != parents_.end() && !up->second.empty(); up = parents_.find(root))
-      root = up->second;
-    return root;
-  }
-
   bool canBeVictim(const ClusterQueue& queue) const {
     return preempts(queue) || (!queue.parent.empty() && somebodyReclaims_);
   }
@@ -273,7 +301,7 @@ class ConfigAudit {
   const bool somebodyReclaims_ = std::ranges::any_of(
       policy_.queues, [](const ClusterQueue& queue) { return queue.reclaimWithinCohort != Preempts::Never; });
   std::map<std::string_view, const Partition*> partitions_;
-  std::map<std::string_view, std::string_view> parents_;
+  const std::map<std::string_view, std::string_view> roots_ = rootsOf(policy_);
   std::map<std::string_view, Hardware> hardware_;
   std::map<std::string_view, const Partition*> firstOfTree_;
   std::set<std::string_view> limitedQos_;

@@ -100,6 +100,17 @@ TEST_F(Audit, FindsALimitWithoutACohort) {
   EXPECT_THAT(warnings(), ElementsAre(HasSubstr("'lendingLimit' has no effect")));
 }
 
+TEST_F(Audit, FindsAQueueThatLendsAndCannotReclaim) {
+  const auto lender = [](const std::string& fields) {
+    return a100() + team("vision") + manifest("ClusterQueue", "speech", quota(fields));
+  };
+  policy = lender("nominalQuota: 8");
+  EXPECT_THAT(warnings(),
+              ElementsAre(HasSubstr("'speech' lends its quota to the cohort 'research' and cannot")));
+  policy = lender("nominalQuota: 8, lendingLimit: 0");
+  EXPECT_THAT(warnings(), IsEmpty());
+}
+
 TEST_F(Audit, FindsGpusWithoutCpus) {
   const LoadedPolicy loaded = policyOf(a100() + manifest("ClusterQueue", "q", R"(resourceGroups: [{
     coveredResources: [cpu, gres/gpu],
