@@ -8,6 +8,7 @@ base_libbase_la_SOURCES += base/input.hpp
 base_libbase_la_SOURCES += base/interner.hpp
 base_libbase_la_SOURCES += base/mask.hpp
 base_libbase_la_SOURCES += base/names.hpp
+base_libbase_la_SOURCES += base/numbers.hpp
 base_libbase_la_SOURCES += base/resources.hpp
 base_libbase_la_SOURCES += base/text.cpp
 base_libbase_la_SOURCES += base/text.hpp

@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <locale>
 #include <numeric>
 #include <utility>
 #include <vector>
+
+#include "base/numbers.hpp"
 
 namespace cohort {
 namespace {
@@ -49,10 +50,9 @@ std::vector<Time> clockParts(std::string_view text) {
   std::vector<Time> parts;
   while (true) {
     const std::string_view part = text.substr(0, text.find(':'));
-    std::uint32_t number = 0;
-    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), number);
-    if (error != std::errc() || end != part.data() + part.size()) return {};
-    parts.push_back(number);
+    const auto number = parseNumber<std::uint32_t>(part);
+    if (!number) return {};
+    parts.push_back(*number);
     if (part.size() == text.size()) return parts;
     text.remove_prefix(part.size() + 1);
   }

@@ -1,5 +1,5 @@
 noinst_LTLIBRARIES += conf/libconf.la
-conf_libconf_la_LIBADD = $(YAML_LIBS)
+conf_libconf_la_LIBADD = $(YAML_LIBS) $(ZLIB_LIBS)
 
 conf_libconf_la_SOURCES =
 conf_libconf_la_SOURCES += conf/audit.cpp
@@ -11,8 +11,14 @@ conf_libconf_la_SOURCES += conf/machines.cpp
 conf_libconf_la_SOURCES += conf/machines.hpp
 conf_libconf_la_SOURCES += conf/manifests.cpp
 conf_libconf_la_SOURCES += conf/manifests.hpp
+conf_libconf_la_SOURCES += conf/observation.cpp
+conf_libconf_la_SOURCES += conf/observation.hpp
+conf_libconf_la_SOURCES += conf/policy_history.cpp
+conf_libconf_la_SOURCES += conf/policy_history.hpp
 conf_libconf_la_SOURCES += conf/policy_reader.cpp
 conf_libconf_la_SOURCES += conf/policy_reader.hpp
+conf_libconf_la_SOURCES += conf/published.cpp
+conf_libconf_la_SOURCES += conf/published.hpp
 conf_libconf_la_SOURCES += conf/quantity.cpp
 conf_libconf_la_SOURCES += conf/quantity.hpp
 conf_libconf_la_SOURCES += conf/resource_groups.cpp

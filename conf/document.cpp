@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "base/numbers.hpp"
 #include "base/text.hpp"
 #include "topology/hostlist.hpp"
 
@@ -24,15 +24,28 @@ std::string subject(const Value& value) { return value.key.empty() ? "this value
   value.fail(fmt::format("{} must be {}, but is {}", subject(value), wanted, found));
 }
 
-template <typename Number>
-bool parseWhole(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
+// In double quotes, with what YAML would not read back escaped.
+std::string quotedScalar(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text)
+    escaped.append(letter == '"' || letter == '\\' ? "\\" : "").push_back(letter);
+  return '"' + printable(escaped) + '"';
 }
 
 }  // namespace
 
 std::string Value::where() const { return fmt::format("{}:{}", *file, line); }
+
+std::string Value::yaml() const {
+  if (kind == Kind::Null) return "~";
+  if (kind == Kind::Scalar) return quotedScalar(scalar);
+  std::vector<std::string> items;
+  items.reserve(children.size());
+  for (const Value& child : children)
+    items.push_back((kind == Kind::Map ? quotedScalar(child.key) + ": " : "") + child.yaml());
+  return kind == Kind::Map ? fmt::format("{{{}}}", fmt::join(items, ", "))
+                           : fmt::format("[{}]", fmt::join(items, ", "));
+}
 
 void Value::fail(const std::string& cause) const { throw InputError(*file, line, cause); }
 
@@ -42,15 +55,15 @@ const std::string& Value::text() const {
 }
 
 std::int64_t Value::integer(std::int64_t least, std::int64_t most) const {
-  std::int64_t number = 0;
-  if (!parseWhole(scalar, number)) {
-    double real = 0;  // Some programs write every number as 8.0 or 1e+06.
-    if (!parseWhole(scalar, real) || real != std::floor(real)) failKind(*this, "a whole number");
-    if (std::abs(real) > 0x1p62) failKind(*this, fmt::format("from {} to {}", least, most));
-    number = static_cast<std::int64_t>(real);
+  std::optional<std::int64_t> number = parseNumber<std::int64_t>(scalar);
+  if (!number) {
+    const auto real = parseNumber<double>(scalar);  // Some programs write every number as 8.0 or 1e+06.
+    if (!real || *real != std::floor(*real)) failKind(*this, "a whole number");
+    if (std::abs(*real) > 0x1p62) failKind(*this, fmt::format("from {} to {}", least, most));
+    number = static_cast<std::int64_t>(*real);
   }
-  if (number < least || number > most) failKind(*this, fmt::format("from {} to {}", least, most));
-  return number;
+  if (*number < least || *number > most) failKind(*this, fmt::format("from {} to {}", least, most));
+  return *number;
 }
 
 bool Value::boolean() const {
@@ -134,6 +147,16 @@ const Value& Fields::orEmpty(std::string_view name) {
   static const Value kNull;
   const Value* value = find(name);
   return value != nullptr ? *value : kNull;
+}
+
+void Fields::refuseOthers() const {
+  for (const Value& field : map_.children) {
+    if (std::ranges::count(asked_, field.key) > 0) continue;
+    const std::string hint = didYouMean(field.key, asked_);
+    field.fail(
+        fmt::format("unknown field {}{}", quoted(field.key),
+                    hint.empty() ? fmt::format("; the fields are {}", fmt::join(asked_, ", ")) : hint));
+  }
 }
 
 void Fields::finish(Warnings& warnings, std::initializer_list<std::string_view> foreign) const {

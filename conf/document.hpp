@@ -36,6 +36,8 @@ struct Value {
   std::vector<Value> children;
 
   std::string where() const;
+  // On one line, without comments or aliases.
+  std::string yaml() const;
   [[noreturn]] void fail(const std::string& cause) const;
 
   const std::string& text() const;
@@ -90,6 +92,8 @@ class Fields {
     if (const Value* value = find(name)) target = value->oneOf(words);
   }
 
+  // Fails at a field that nobody asked for.
+  void refuseOthers() const;
   // Warns of every field that nobody asked for. `foreign` are those that only Kubernetes has a use for.
   void finish(Warnings& warnings, std::initializer_list<std::string_view> foreign = {}) const;
 

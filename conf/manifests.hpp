@@ -20,6 +20,10 @@ struct Draft {
   std::vector<const Value*> topologyNames;
   std::vector<const Value*> settingsQueues;
   std::set<std::string> gpuSpellings;
+  bool wasAccepted = false;  // See parseAcceptedPolicy().
+
+  // For the fields of our own kinds. A misspelt one is an error: `mod: Observe` must not enforce.
+  void finishOwn(const Fields& fields) { wasAccepted ? fields.finish(warnings) : fields.refuseOthers(); }
 };
 
 struct Manifest {

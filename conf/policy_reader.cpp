@@ -77,8 +77,20 @@ bool isOldVersion(const Value& apiVersion, const ManifestKind& kind) {
   return apiVersion.scalar != versions.front();
 }
 
+// Annotations and the like decide nothing, and need not be for every user's eyes.
+InputFile essenceOf(Value manifest) {
+  std::erase_if(manifest.children, [](const Value& field) { return field.key == "status"; });
+  for (Value& field : manifest.children) {
+    if (field.key == "metadata")
+      std::erase_if(field.children, [](const Value& each) { return each.key != "name"; });
+  }
+  return {*manifest.file, manifest.yaml()};
+}
+
 class PolicyReader {
  public:
+  explicit PolicyReader(bool wasAccepted) { draft_.wasAccepted = wasAccepted; }
+
   void readDocument(const Value& document) {
     if (document.kind == Value::Kind::List) return readItems(document);
     if (document.kind == Value::Kind::Scalar) {
@@ -101,6 +113,7 @@ class PolicyReader {
     for (const Value* name : draft_.settingsQueues) warnIfUndefined("ClusterQueue", *name);
     excludeGpusByTheirOtherNames();
     LoadedPolicy loaded{std::move(draft_.policy), draft_.warnings.lines()};
+    loaded.manifests = std::move(essences_);
     for (const auto& [key, document] : manifests_) loaded.origins[key] = document->where();
     return loaded;
   }
@@ -133,8 +146,10 @@ class PolicyReader {
     const std::string name = kind.group == kKueue ? readName(Fields(*metadata).need("name")) : "";
     const Value nothing{Value::Kind::Null, document.line, document.file};
     const Value* spec = kind.group == kKueueConfig ? &document : fields.find("spec");
-    if (spec != &document) fields.finish(draft_.warnings);
+    if (kind.group == kOurs) draft_.finishOwn(fields);
+    if (kind.group == kKueue) fields.finish(draft_.warnings);
     kind.read({name, isOld, spec != nullptr ? *spec : nothing}, draft_);
+    essences_.push_back(essenceOf(document));
 
     const auto [first, isNew] = manifests_.try_emplace(fmt::format("{}/{}", kind.name, name), &document);
     if (!isNew && !(kind.read == readResourceFlavor && dropRepeatedFlavor())) {
@@ -230,7 +245,23 @@ class PolicyReader {
 
   Draft draft_;
   std::map<std::string, const Value*> manifests_;
+  std::vector<InputFile> essences_;
 };
+
+LoadedPolicy parse(const std::vector<InputFile>& files, bool wasAccepted) {
+  std::vector<Value> documents;
+  std::int64_t budget = kMostValues;
+  for (const InputFile& file : files)
+    std::ranges::move(parseYaml(file, budget), std::back_inserter(documents));
+  // An empty file is more likely an accident than a wish to lift every quota.
+  if (documents.empty()) {
+    throw InputError(files.empty() ? "cohort.yaml" : files[0].path, 1, "the policy holds no manifest");
+  }
+
+  PolicyReader reader(wasAccepted);
+  for (const Value& document : documents) reader.readDocument(document);
+  return reader.finish();
+}
 
 }  // namespace
 
@@ -248,19 +279,16 @@ std::vector<InputFile> readPolicyFiles(const fs::path& fileOrFolder) {
   return files;
 }
 
-LoadedPolicy parsePolicy(const std::vector<InputFile>& files) {
-  std::vector<Value> documents;
-  std::int64_t budget = kMostValues;
-  for (const InputFile& file : files)
-    std::ranges::move(parseYaml(file, budget), std::back_inserter(documents));
-  // An empty file is more likely an accident than a wish to lift every quota.
-  if (documents.empty()) {
-    throw InputError(files.empty() ? "cohort.yaml" : files[0].path, 1, "the policy holds no manifest");
-  }
-
-  PolicyReader reader;
-  for (const Value& document : documents) reader.readDocument(document);
-  return reader.finish();
+std::vector<InputFile> readPolicyFilesWith(const fs::path& part, const fs::path& rest) {
+  std::vector<InputFile> files = readPolicyFiles(rest);
+  std::erase_if(files,
+                [&](const InputFile& file) { return fs::path(file.path).filename() == part.filename(); });
+  files.push_back(readInput(part, kMostBytes));
+  return files;
 }
+
+LoadedPolicy parsePolicy(const std::vector<InputFile>& files) { return parse(files, false); }
+
+LoadedPolicy parseAcceptedPolicy(const std::vector<InputFile>& files) { return parse(files, true); }
 
 }  // namespace cohort

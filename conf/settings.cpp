@@ -48,7 +48,7 @@ TopologyRequest readRequest(const Value& value, Draft& draft) {
   fields.choose("mode", kModes, request.mode);
   const Value* level = request.mode == Mode::Required ? &fields.need("level") : fields.find("level");
   if (request.mode != Mode::Unconstrained) request.level = level != nullptr ? readName(*level) : "node";
-  fields.finish(draft.warnings);
+  draft.finishOwn(fields);
   return request;
 }
 
@@ -65,7 +65,7 @@ void readQueueSettings(const Value& value, Draft& draft) {
   if (const Value* value = fields.find("defaultTopology")) {
     settings.jobDefaults.queueTopology[name.scalar] = readRequest(*value, draft);
   }
-  fields.finish(draft.warnings);
+  draft.finishOwn(fields);
 }
 
 std::vector<HwlocFile> readHwlocFiles(const Value& list, Draft& draft) {
@@ -79,7 +79,7 @@ std::vector<HwlocFile> readHwlocFiles(const Value& list, Draft& draft) {
       if (!described.insert(node).second) nodes.fail(fmt::format("the node {} appears twice", quoted(node)));
     }
     if (described.size() > kMostHosts) nodes.fail(fmt::format("more than {} nodes", kMostHosts));
-    fields.finish(draft.warnings);
+    draft.finishOwn(fields);
   }
   return files;
 }
@@ -108,7 +108,7 @@ void readSettings(const Manifest& manifest, Draft& draft) {
     settings.jobDefaults.topology = readRequest(*value, draft);
   for (const Value& queue : spec.orEmpty("queues").list()) readQueueSettings(queue, draft);
   settings.hwloc = readHwlocFiles(spec.orEmpty("hwloc"), draft);
-  spec.finish(draft.warnings);
+  draft.finishOwn(spec);
 }
 
 }  // namespace cohort

@@ -30,7 +30,7 @@ tests_conf_test_SOURCES =
 ## The parts of the engine that need no slurmctld.
 tests_plugin_test_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_plugin_test_LDADD = $(UNIT_LIBS)
-tests_plugin_test_SOURCES = plugin/engine/metrics.cpp tests/unit/plugin/metrics_test.cpp
+tests_plugin_test_SOURCES = plugin/engine/metrics.cpp plugin/engine/observer.cpp tests/unit/plugin/metrics_test.cpp
 
 tests_cli_test_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_cli_test_LDADD = cli/libcli.la $(UNIT_LIBS)
@@ -87,6 +87,7 @@ tests_conf_test_SOURCES += tests/unit/conf/audit_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/machines_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/policies.hpp
 tests_conf_test_SOURCES += tests/unit/conf/policy_reader_test.cpp
+tests_conf_test_SOURCES += tests/unit/conf/published_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/state_file_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/commands_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/replay_test.cpp

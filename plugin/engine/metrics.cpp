@@ -9,6 +9,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <system_error>
 
 #include "base/text.hpp"
@@ -68,7 +69,8 @@ class Family {
     const auto out = std::back_inserter(text_);
     fmt::format_to(out, "{}{}", name_, suffix);
     if (!labels.empty()) fmt::format_to(out, "{{{}}}", labels);
-    std::isinf(value) ? fmt::format_to(out, " +Inf\n") : fmt::format_to(out, " {}\n", value);
+    if (std::isfinite(value)) fmt::format_to(out, " {}\n", value);
+    if (!std::isfinite(value)) text_ += std::isnan(value) ? " NaN\n" : " +Inf\n";
     return *this;
   }
 
@@ -108,7 +110,7 @@ std::string quotaText(std::span<const MemberReport> members) {
       if (!usage.listed && usage.used == 0) continue;
       const std::string pair = queue | label("flavor", usage.flavor) | label("resource", usage.resource);
       const auto put = [&](Family& family, std::optional<Amount> amount) {
-        if (amount) family.add(pair, inBaseUnits(usage.resource, static_cast<double>(*amount)));
+        family.add(pair, amount ? inBaseUnits(usage.resource, static_cast<double>(*amount)) : HUGE_VAL);
       };
       put(used, usage.used);
       put(nominal, usage.nominal);
@@ -122,22 +124,49 @@ std::string quotaText(std::span<const MemberReport> members) {
   return joined(used, nominal, mayBorrow, mayLend, borrowed, lent, available);
 }
 
-std::string memberText(std::span<const MemberReport> members) {
+// As in Kueue, the jobs that have been tried are inadmissible, except in a StrictFIFO queue that is not
+// stopped.
+std::string memberText(std::span<const MemberReport> members, const Policy& policy) {
+  std::set<std::string_view> active;
+  for (const ClusterQueue& queue : policy.queues) {
+    if (queue.strictFifo && queue.stopPolicy == StopPolicy::None) active.insert(queue.name);
+  }
   Family pending("kueue_pending_workloads", "gauge", "The queue's waiting jobs.");
   Family running("kueue_admitted_active_workloads", "gauge", "The queue's running jobs.");
   Family queueShare("kueue_cluster_queue_weighted_share", "gauge", "The queue's dominant resource share.");
   Family cohortShare("kueue_cohort_weighted_share", "gauge", "The cohort's dominant resource share.");
   for (const MemberReport& member : members) {
+    const double share = std::isinf(member.share) ? NAN : member.share;
     if (member.isQueue) {
       const std::string queue = label("cluster_queue", member.name);
-      pending.add(queue, member.pending);
+      const bool isActive = active.contains(member.name);
+      pending.add(queue | label("status", "active"), isActive ? member.pending : 0);
+      pending.add(queue | label("status", "inadmissible"), isActive ? 0 : member.pending);
       running.add(queue, member.running);
-      queueShare.add(queue | label("cohort", member.parent), member.share);
+      queueShare.add(queue | label("cohort", member.parent), share);
     } else {
-      cohortShare.add(label("cohort", member.name), member.share);
+      cohortShare.add(label("cohort", member.name), share);
     }
   }
   return joined(pending, running, queueShare, cohortShare);
+}
+
+std::string observedText(std::span<const MemberReport> members, const Observation& observation) {
+  Family sooner("slurm_cohort_observed_sooner_starts_total", "counter",
+                "Jobs that would have started sooner.");
+  Family later("slurm_cohort_observed_later_starts_total", "counter",
+               "Jobs that would have been kept waiting.");
+  Family victims("slurm_cohort_observed_victims_total", "counter", "Jobs that would have been preempted.");
+  for (const MemberReport& member : members) {
+    if (!member.isQueue) continue;
+    const auto found = observation.queues.find(member.name);
+    const ObservedQueue figures = found != observation.queues.end() ? found->second : ObservedQueue();
+    const std::string queue = label("cluster_queue", member.name);
+    sooner.add(queue, figures.sooner);
+    later.add(queue, figures.later);
+    victims.add(queue, figures.victims);
+  }
+  return joined(sooner, later, victims);
 }
 
 std::string cycleText(const Histogram& fruitful, const Histogram& idle, const Histogram& locks) {
@@ -189,7 +218,8 @@ void Metrics::planned(double seconds, bool startedSome) {
 
 void Metrics::heldLocks(double seconds) { observe(locks_, kCycleBounds, seconds); }
 
-std::string Metrics::text(std::span<const MemberReport> members, const Settings& settings, Time now) const {
+std::string Metrics::text(std::span<const MemberReport> members, const Policy& policy, Time now) const {
+  const Settings& settings = policy.settings;
   Family admitted("kueue_admitted_workloads_total", "counter", "Jobs started.");
   Family waits("kueue_admission_wait_time_seconds", "histogram", "Time from submission to start.");
   Family evicted("kueue_evicted_workloads_total", "counter", "Jobs stopped, by the queue that they ran in.");
@@ -217,7 +247,8 @@ std::string Metrics::text(std::span<const MemberReport> members, const Settings&
       lost.add(queue | label("resource", resource), inBaseUnits(resource, amount));
     }
   }
-  return quotaText(members) + memberText(members) +
+  return quotaText(members) + memberText(members, policy) +
+         (settings.observeOnly ? observedText(members, observer_.observation()) : "") +
          joined(admitted, waits, evicted, victims, reclaims, lost) +
          cycleText(fruitfulCycles_, idleCycles_, locks_) +
          joined(Family("slurm_cohort_info", "gauge", "The version and the mode.")

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/decisions.hpp"
+#include "plugin/engine/observer.hpp"
 
 namespace cohort {
 
@@ -30,8 +31,14 @@ class Metrics {
   // A policy was read. If it was not valid, an earlier one is in force.
   void policyRead(bool valid) { policyValid_ = valid; }
 
-  // With the gauges of Planner::report().
-  std::string text(std::span<const MemberReport> members, const Settings& settings, Time now) const;
+  // What would have happened in Observe mode, which none of the above counts.
+  Observer& observer() { return observer_; }
+
+  // `members` count only the jobs that really run.
+  std::string text(std::span<const MemberReport> members, const Policy& policy, Time now) const;
+  std::string text(std::span<const MemberReport> members, const Settings& settings, Time now) const {
+    return text(members, Policy{.settings = settings}, now);
+  }
 
   struct Histogram {
     std::vector<std::int64_t> counts;  // For each bucket alone. Empty before the first value.
@@ -55,6 +62,7 @@ class Metrics {
   Histogram fruitfulCycles_;
   Histogram idleCycles_;
   Histogram locks_;
+  Observer observer_;
   bool policyValid_ = true;
 };
 

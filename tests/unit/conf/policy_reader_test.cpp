@@ -52,6 +52,17 @@ TEST(PolicyReader, ReadsEveryFieldOfAQueue) {
             std::tuple("gres/gpu", 8, 2, 4));
 }
 
+TEST(PolicyReader, RefusesAnUnknownFieldOfItsOwnKindsOnly) {
+  const auto refusal = [](const std::string& text) { return refusalOf([&] { policyOf(text); }); };
+  EXPECT_EQ(refusal(settingsOf("mod: Observe")), "p.yaml:2: unknown field 'mod'; did you mean 'mode'?");
+  EXPECT_THAT(refusal(settingsOf("queues: [{name: q, colour: red}]")), HasSubstr("the fields are name, "));
+  EXPECT_THAT(refusal("{apiVersion: slurm-cohort/v1, kind: Settings, specs: {}}"),
+              HasSubstr("did you mean 'spec'?"));
+  EXPECT_THAT(policyOf(queue("colour: red")).warnings, ElementsAre(HasSubstr("unknown field 'colour'")));
+  EXPECT_THAT(parseAcceptedPolicy({{"p.yaml", settingsOf("mod: Observe")}}).warnings,
+              ElementsAre(HasSubstr("'mod'")));
+}
+
 TEST(PolicyReader, ReadsSettings) {
   const Settings settings =
       parsePolicy(

@@ -18,7 +18,8 @@ MemberReport queue(const std::string& name) {
 }
 
 std::string textOf(const Metrics& metrics, const std::string& name = "q") {
-  return metrics.text(std::array{MemberReport{"all"}, queue(name)}, {}, 1234);
+  return metrics.text(std::array{MemberReport{"all"}, queue(name)}, Policy{.settings = {.observeOnly = true}},
+                      1234);
 }
 
 TEST(Metrics, GivesGaugesInBaseUnits) {
@@ -27,8 +28,8 @@ TEST(Metrics, GivesGaugesInBaseUnits) {
       text,
       HasSubstr(
           R"(_resource_usage{cluster_queue="q",cohort="all",flavor="a100",resource="memory"} 5242880)"));
-  EXPECT_THAT(text, HasSubstr(R"(kueue_cluster_queue_weighted_share{cluster_queue="q",cohort="all"} +Inf)"));
-  EXPECT_THAT(text, testing::Not(HasSubstr("kueue_cluster_queue_lending_limit{")));
+  EXPECT_THAT(text, HasSubstr(R"(kueue_cluster_queue_weighted_share{cluster_queue="q",cohort="all"} NaN)"));
+  EXPECT_THAT(text, testing::ContainsRegex(R"(kueue_cluster_queue_lending_limit\{[^}]*\} \+Inf)"));
 }
 
 TEST(Metrics, CountsEventsFromZero) {
@@ -47,8 +48,9 @@ TEST(Metrics, CountsEventsFromZero) {
 }
 
 TEST(Metrics, KeepsANameWithinItsLabel) {
-  EXPECT_THAT(textOf({}, "a\"} 1\n\\\xff"),
-              HasSubstr(R"(kueue_pending_workloads{cluster_queue="a\"} 1\\x0a\\\\xff"} 2)"));
+  EXPECT_THAT(
+      textOf({}, "a\"} 1\n\\\xff"),
+      HasSubstr(R"(kueue_pending_workloads{cluster_queue="a\"} 1\\x0a\\\\xff",status="inadmissible"} 2)"));
 }
 
 TEST(Metrics, AreAllThatTheDashboardAndTheManualName) {
@@ -60,6 +62,30 @@ TEST(Metrics, AreAllThatTheDashboardAndTheManualName) {
     for (std::sregex_iterator each(page.begin(), page.end(), name), end; each != end; ++each)
       EXPECT_NE(text.find(each->str()), std::string::npos) << each->str();
   }
+}
+
+TEST(Observer, CountsEachJobOnceHoweverOftenItIsPlanned) {
+  Metrics metrics;
+  Observer& observer = metrics.observer();
+  for (const Time now : {1000, 1030, 1060}) {
+    observer.wouldStart(1, "q", true, now);
+    observer.wouldPreempt(2, "other", {{"gres/gpu", 8}}, 900, now);
+  }
+  observer.started(1, "q", false, 1100);
+  EXPECT_EQ(observer.observation().queues.at("q"), (ObservedQueue{.sooner = 1, .soonerSeconds = 100}));
+  EXPECT_EQ(observer.observation().queues.at("other"), (ObservedQueue{.victims = 1, .lostGpuSeconds = 800}));
+  EXPECT_THAT(textOf(metrics), HasSubstr(R"(observed_sooner_starts_total{cluster_queue="q"} 1)"));
+  EXPECT_THAT(textOf(metrics), HasSubstr(R"(kueue_admitted_workloads_total{cluster_queue="q"} 0)"));
+}
+
+TEST(Observer, LeavesSlurmAMinuteToStartAJobThatFits) {
+  Observer observer;
+  for (const JobId job : {1, 2}) observer.wouldStart(job, "q", false, 1000);
+  observer.started(1, "q", false, 1060);
+  observer.started(2, "q", true, 1090);
+  observer.started(3, "q", true, 1090);
+  EXPECT_EQ(observer.observation().queues.at("q"),
+            (ObservedQueue{.sooner = 1, .soonerSeconds = 90, .later = 1}));
 }
 
 TEST(ReplaceFile, LeavesOneReadableFile) {
