@@ -47,6 +47,12 @@ enum class Preference { BorrowingOverPreemption, PreemptionOverBorrowing };
 enum class Preempts { Never, LowerPriority, LowerOrNewerEqualPriority, Any };
 enum class StopPolicy { None, Hold, HoldAndDrain };
 
+// What a LocalQueue says of the user whom it is named like.
+struct LocalQueue {
+  double weight = 1;
+  StopPolicy stopPolicy = StopPolicy::None;
+};
+
 struct ClusterQueue : Member {
   bool strictFifo = false;
   Search whenCanBorrow = Search::MayStopSearch;
@@ -57,6 +63,38 @@ struct ClusterQueue : Member {
   Preempts borrowWithinCohort = Preempts::Never;
   std::optional<std::int64_t> maxPriorityThreshold;
   StopPolicy stopPolicy = StopPolicy::None;
+  bool usageBasedAdmission = false;  // Its users take turns. The policy then has an admissionFairSharing.
+  std::map<std::string, LocalQueue, std::less<>> localQueues;  // By user.
+
+  // From the queue's entry in the Settings.
+  bool userPreemption = false;
+  Time maxBorrowTime = kNever;  // Only jobs with at most this time limit borrow.
+};
+
+struct AdmissionFairSharing {
+  Time usageHalfLife = 0;  // At 0 only what a user holds now counts.
+  Time samplingInterval = 300;
+  std::map<std::string, double, std::less<>> resourceWeights{{"memory", 0}};  // Others weigh 1.
+};
+
+// From `start` until `end`, nominal quota of `from` is that of `to`. Both are queues or cohorts that list the
+// flavor with these resources; where a queue and a cohort have one name, it means the queue.
+struct Loan {
+  std::string name;
+  std::string from;
+  std::string to;
+  std::string flavor;
+  Resources resources;
+  Time start = 0;
+  Time end = kNever;
+};
+
+// Changes what a job is charged, not what it needs on a node. An output is not transformed again, and need
+// not be a resource of Slurm's.
+struct Transformation {
+  std::string input;
+  std::map<std::string, double> outputs;  // For each unit of input. A job's total is rounded up.
+  bool replacesInput = false;
 };
 
 enum class FairStrategy { LessThanOrEqualToFinalShare, LessThanInitialShare };
@@ -67,6 +105,28 @@ struct HwlocFile {
   std::string path;                // Resolved against the folder of the file that names it.
 };
 
+enum class QueueBy { Partition, Account, Qos };
+
+// Gives the queue the jobs that are in every list that is not empty. An account includes those below it.
+struct QueueMatch {
+  std::string queue;
+  std::vector<std::string> partitions;
+  std::vector<std::string> accounts;
+  std::vector<std::string> qos;
+};
+
+// Which queue a job belongs to. See core/teams/queue_chooser.hpp.
+struct QueueRules {
+  QueueBy queueBy = QueueBy::Partition;
+  std::vector<std::string> partitions;  // Where queueBy applies. Empty for all.
+  std::string defaultQueue;
+  std::vector<QueueMatch> matches;  // The first that fits decides.
+};
+
+// As a Variant's queue: the job needs a queue and has none, so it waits with CohortNoQueue. If it runs
+// already, it is like any job without a queue. No queue can have this name.
+constexpr std::string_view kLacksQueue = "(no queue)";
+
 struct Settings {
   Strategy placement = Strategy::MostAllocated;
   VictimOrder victimOrder = VictimOrder::LeastDisruption;
@@ -76,6 +136,11 @@ struct Settings {
   std::string guaranteeLevel;  // Queues own whole domains of this level. Empty for none.
   Time holdAfter = 3600;       // How long a queue's first job waits for a hold that time limits do not give.
   std::map<std::string, Time, std::less<>> minRuntime;  // By queue.
+  QueueRules queueRules;
+  bool ordersByMultifactor = false;  // A job's priority then decides only who may preempt whom.
+  Time usageHalfLife = 0;            // Of the histories of queues and cohorts. At 0 they have none.
+  double usageWeight = 1;
+  bool quotaFollowsCapacity = false;
 
   // The rest concerns a live cluster only.
   bool observeOnly = false;
@@ -93,7 +158,11 @@ struct Policy {
   // The levels of each Topology manifest from the bottom up, without the node: {"rack", "block"}.
   std::vector<std::vector<std::string>> topologies;
   std::vector<FairStrategy> fairStrategies;  // Empty while fair sharing is off.
+  std::optional<AdmissionFairSharing> admissionFairSharing;
   std::vector<std::string> excludedResourcePrefixes;
+  std::vector<Transformation> transformations;  // No two have one input.
+  bool ignoresUndeclared = false;  // A job is not charged for a resource that its queue does not cover.
+  std::vector<Loan> loans;         // At no time does a member lend more than its own nominal quota.
   Settings settings;
 };
 

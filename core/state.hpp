@@ -30,12 +30,29 @@ struct Node {
   bool operator==(const Node&) const = default;
 };
 
+// Moving averages of past use. What is not listed is 0.
+struct History {
+  using Averages = std::map<std::string, double, std::less<>>;
+
+  Time sampleTime = 0;  // When these held. 0 stands for now.
+  Averages queues;      // Of their ratios.
+  Averages cohorts;
+  std::map<std::string, std::map<std::string, Averages>> users;  // By queue, user and resource.
+
+  bool operator==(const History&) const = default;
+};
+
 struct State {
   Time now = 0;
   std::vector<Node> nodes;
   std::vector<Job> jobs;
   // As in a live cluster, a job that can never run does not hold up a StrictFIFO queue.
   bool skipImpossibleJobs = false;
+  History history;
+
+  // These two decide each variant's queue and allowed nodes before the planner sees it.
+  std::map<std::string, std::string> accountParents;
+  std::map<std::string, std::shared_ptr<const NodeSet>> partitionNodes;  // One that is not listed has all.
 };
 
 }  // namespace cohort

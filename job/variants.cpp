@@ -33,7 +33,12 @@ Variant variantIn(const std::string& partition) { return movedTo(partition, {});
 
 Variant variantIn(const std::string& partition, Request request, std::int64_t nice, const JobNote& note,
                   const JobDefaults& defaults) {
-  Variant variant = variantIn(partition);
+  return variantIn(partition, partition, std::move(request), nice, note, defaults);
+}
+
+Variant variantIn(const std::string& partition, std::string_view queue, Request request, std::int64_t nice,
+                  const JobNote& note, const JobDefaults& defaults) {
+  Variant variant{.partition = partition, .queue = std::string(queue)};
   variant.topology = note.topology.value_or(defaults.topologyIn(variant.queue));
   request.inNodeUnits = variant.topology.segmentSize > 0;
   variant.shape = shapeOf(request);

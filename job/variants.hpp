@@ -1,5 +1,5 @@
-// The step from a Slurm job to the planner's, which the plugin and scohort share. Only this code knows how a
-// job's queue is chosen.
+// The step from a Slurm job to the planner's, which the plugin and scohort share. Where no queue is given, it
+// is the one named like the partition; core/teams/queue_chooser.hpp knows the other rules.
 #pragma once
 
 #include "job/note.hpp"
@@ -25,6 +25,8 @@ Variant movedTo(const std::string& partition, Variant variant);
 // job's options, --switches and --segment.
 Variant variantIn(const std::string& partition, Request request, std::int64_t nice, const JobNote& note,
                   const JobDefaults& defaults);
+Variant variantIn(const std::string& partition, std::string_view queue, Request request, std::int64_t nice,
+                  const JobNote& note, const JobDefaults& defaults);
 
 // Adds the job's flavors and protection, and what earlier preemptions have left. A running job has its
 // variant and its holdings already.
