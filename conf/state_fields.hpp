@@ -64,6 +64,7 @@ void visitVariantFields(MaybeConstVariant& variant, const Variant& other, Visit 
   visit("maxTasksPerNode", variant.shape.maxTasksPerNode, other.shape.maxTasksPerNode, kCountBounds);
   visit("minNodes", variant.shape.minNodes, other.shape.minNodes, kCountBounds);
   visit("maxNodes", variant.shape.maxNodes, other.shape.maxNodes, kCountBounds);
+  visit("wantedNodes", variant.shape.wantedNodes, other.shape.wantedNodes, kCountBounds);
   visit("exclusive", variant.shape.exclusive, other.shape.exclusive);
   visit("allMemory", variant.shape.allMemory, other.shape.allMemory);
   visit("leastDemand", variant.leastDemand, other.leastDemand);

@@ -2,8 +2,9 @@
 
 #include <deque>
 
-#include "core/victims/lost_work.hpp"
+#include "core/quota/charge.hpp"
 #include "core/victims/patience.hpp"
+#include "core/victims/rights.hpp"
 
 namespace cohort::core {
 namespace {
@@ -22,111 +23,119 @@ bool raiseFloors(const Demand& expected, const Demand& real, Demand& floors) {
   return floors.size() > before;
 }
 
-// Victims that are about to end cost nothing, if the job may wait for them.
-void economize(Cluster& cluster, Choice& choice) {
-  const Settings& settings = cluster.policy.settings;
-  Claim claim = choice.claim;
-  claim.fit = choice.fit;
-  if (settings.reclaimPatience > 0) {
-    claim.only = [&](const Running& job) { return job.endTime <= claim.now + settings.reclaimPatience; };
-    Victims ending = findVictims(cluster, claim);
-    claim.only = nullptr;
-    if (!ending.empty()) {
-      choice.victims = std::move(ending);
-      return;
-    }
-  }
-  if (settings.victimOrder != VictimOrder::NewestFirst) {
-    choice.victims = cheapestVictims(cluster, claim, std::move(choice.victims));
-  }
-}
+class Attempter {
+ public:
+  Attempter(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth)
+      : cluster_(cluster), holds_(holds), workload_(workload), now_(now), depth_(depth) {}
 
-void attemptAlternative(Cluster& cluster, Holds& holds, const Workload& workload,
-                        const Alternative& alternative, Time now, Depth depth, Attempt& result) {
-  Conditions conditions{now, depth != Depth::WithoutVictims && workload.queue->mayPreempt()};
-  const bool mayBeHeld = holds.mayBind(workload, now);
-  std::optional<Caps> caps;
-  for (int round = 0; round < kMostRounds; ++round) {
-    std::optional<Choice> choice = chooseFlavors(cluster, workload, alternative, conditions);
-    if (!choice) break;
-    const bool mayWait = mayNeedPatience(cluster, choice->claim, choice->victims);
-    if (mayWait || (depth == Depth::Start && !choice->victims.empty())) economize(cluster, *choice);
-    if (const Time until = mayWait ? patientUntil(choice->claim, choice->victims) : now; until > now) {
-      result.patientUntil = std::min(result.patientUntil, until);
-      // Until then it has the rights of a former victim, which displaces nobody by shares.
-      Workload modest = workload;
-      modest.preemptions = 1;
-      return attemptAlternative(cluster, holds, modest, alternative, now, depth, result);
+  // A job takes an alternative that is free before it preempts for any, and a lawful victim before it
+  // displaces one.
+  Attempt run() {
+    const bool preempts = depth_ != Depth::WithoutVictims && mayPreempt(workload_);
+    const bool displaces = preempts && !cluster_.domainOwners.empty();
+    if (depth_ == Depth::Outwaiting) {
+      tryEach(Reach::Anyone);
+    } else if (!preempts) {
+      tryEach(std::nullopt);
+    } else if ((workload_.kind->alternatives.size() == 1 || !tryEach(std::nullopt)) &&
+               !tryEach(Reach::Lawful) && displaces) {
+      tryEach(Reach::SpreadQueues);
     }
-    Admission admission{std::move(choice->claim.demand), choice->fit, choice->distance,
-                        std::move(choice->victims)};
-    if (mayBeHeld || !workload.kind->exactDemand) place(cluster, admission);
-    if (!workload.kind->exactDemand) {
-      Demand real = realDemand(cluster, workload, admission.demand, admission.footprint);
-      if (raiseFloors(admission.demand, real, conditions.floors)) continue;
-      admission.demand = std::move(real);
-    }
-    if (mayBeHeld) {
-      if (!caps) caps.emplace(cluster);
-      const Without victims(cluster, admission.victims, false);
-      const Hold* broken = holds.enforce(workload, admission.demand, admission.footprint, conditions,
-                                         round >= kRoundsBeforeAllHolds);
-      if (broken != nullptr) {
-        result.brokenHold = broken;
-        continue;
+    return std::move(result_);
+  }
+
+ private:
+  bool tryEach(std::optional<Reach> reach) {
+    return std::ranges::any_of(workload_.kind->alternatives, [&](const Alternative& each) {
+      return !(reach && each.merelyPreferred) &&
+             tryOne(each, {now_, reach.has_value(), reach.value_or(Reach::Lawful)});
+    });
+  }
+
+  bool tryOne(const Alternative& alternative, Conditions conditions) {
+    std::optional<Caps> caps;
+    for (int round = 0; round < kMostRounds; ++round) {
+      std::optional<Admission> admission = choose(alternative, conditions);
+      if (!admission) break;
+      if (!isChargedAsChosen(*admission, conditions.floors)) continue;
+      if (holds_.mayBind(workload_, now_)) {
+        place(cluster_, *admission);
+        if (!caps) caps.emplace(cluster_);
+        if (breaksAHold(*admission, conditions, round >= kRoundsBeforeAllHolds)) continue;
       }
+      result_.admission = std::move(admission);
+      return true;
     }
-    result.admission = std::move(admission);
-    return;
+    result_.floors = std::move(conditions.floors);
+    return false;
   }
-  result.floors = std::move(conditions.floors);
-}
 
-}  // namespace
-
-// A job with alternatives takes one that is free before it preempts for any.
-Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth) {
-  ++cluster.attempts;
-  ++cluster.effort;
-  Attempt result;
-  if (findUncovered(cluster, workload)) return result;
-  const std::vector<Alternative>& alternatives = workload.kind->alternatives;
-  for (const Alternative& alternative : alternatives) {
-    attemptAlternative(cluster, holds, workload, alternative, now,
-                       alternatives.size() > 1 ? Depth::WithoutVictims : depth, result);
-    if (result.admission) return result;
+  std::optional<Admission> choose(const Alternative& alternative, const Conditions& conditions) {
+    std::optional<Choice> choice = chooseFlavors(cluster_, workload_, alternative, conditions);
+    if (!choice) return std::nullopt;
+    Claim& claim = choice->claim;
+    claim.fit = choice->fit;
+    const bool mayWait = mayNeedPatience(cluster_, claim, choice->victims);
+    if (mayWait || (depth_ >= Depth::Start && !choice->victims.empty())) {
+      choice->victims = cheapestVictims(cluster_, claim, std::move(choice->victims));
+    }
+    if (const Time until = mayWait ? patientUntil(claim, choice->victims) : now_; until > now_) {
+      result_.patientUntil = std::min(result_.patientUntil, until);
+      // Until then it has the rights of a former victim, which displaces nobody by shares.
+      workload_.preemptions = 1;
+      return choose(alternative, conditions);
+    }
+    return Admission{std::move(claim.demand), choice->fit, choice->distance, std::move(choice->victims)};
   }
-  if (alternatives.size() == 1 || depth == Depth::WithoutVictims) return result;
-  for (const Alternative& alternative : alternatives) {
-    if (!alternative.merelyPreferred)
-      attemptAlternative(cluster, holds, workload, alternative, now, depth, result);
-    if (result.admission) break;
+
+  // What a job gets can depend on its nodes, as with whole cores and --exclusive.
+  bool isChargedAsChosen(Admission& admission, Demand& floors) {
+    if (workload_.kind->exactDemand) return true;
+    place(cluster_, admission);
+    Demand real = chargeOf(cluster_, workload_, admission.demand, admission.footprint);
+    if (raiseFloors(admission.demand, real, floors)) return false;
+    admission.demand = std::move(real);
+    return true;
   }
-  return result;
-}
 
-void place(Cluster& cluster, Admission& admission) {
-  if (!admission.footprint.empty()) return;
-  std::optional<Gauges::DryRun> dryRun;
-  if (!admission.victims.empty()) dryRun.emplace(cluster.gauges);
-  const Without victims(cluster, admission.victims, true);
-  admission.footprint = cluster.placer.place(admission.fit);
-}
+  bool breaksAHold(const Admission& admission, Conditions& conditions, bool thorough) {
+    const Without victims(cluster_, admission.victims, false);
+    const Hold* broken =
+        holds_.enforce(workload_, admission.demand, admission.footprint, conditions, thorough);
+    if (broken != nullptr) result_.brokenHold = broken;
+    return broken != nullptr;
+  }
 
-void grow(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Admission& admission) {
-  if (!admission.victims.empty()) return;
-  const Count step = workload.kind->segment.size;
-  Workload larger = workload;
-  for (Count fits = workload.tasks / step, most = workload.maxTasks / step; fits < most;) {
+  Cluster& cluster_;
+  Holds& holds_;
+  Workload workload_;
+  Time now_;
+  Depth depth_;
+  Attempt result_;
+};
+
+// The admission of the largest size above `fits`, if there is one, by bisection.
+template <typename Resized>
+void growTo(Cluster& cluster, Holds& holds, Time now, Count fits, Count most, Resized resized,
+            Admission& admission) {
+  while (fits < most) {
     const Count middle = (fits + most + 1) / 2;
-    larger.tasks = middle * step;
+    const Workload larger = resized(middle);
     if (Attempt result = attempt(cluster, holds, larger, now, Depth::WithoutVictims); result.admission) {
-      admission = std::move(*result.admission);
+      place(cluster, admission = std::move(*result.admission));
       fits = middle;
     } else {
       most = middle - 1;
     }
   }
+}
+
+}  // namespace
+
+Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth) {
+  ++cluster.attempts;
+  ++cluster.effort;
+  return findUncovered(cluster, workload) ? Attempt() : Attempter(cluster, holds, workload, now, depth).run();
 }
 
 std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now,
@@ -151,6 +160,32 @@ std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<cons
   }
   if (admissions.size() < parts.size()) admissions.clear();
   return admissions;
+}
+
+void place(Cluster& cluster, Admission& admission) {
+  if (!admission.footprint.empty()) return;
+  std::optional<Gauges::DryRun> dryRun;
+  if (!admission.victims.empty()) dryRun.emplace(cluster.gauges);
+  const Without victims(cluster, admission.victims, true);
+  admission.footprint = cluster.placer.place(admission.fit, cluster.domainOwners.of(admission.demand));
+}
+
+void grow(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Admission& admission) {
+  place(cluster, admission);
+  if (!admission.victims.empty()) return;
+  const Count step = workload.kind->segment.size;
+  const auto withTasks = [&](Count steps) {
+    Workload larger = workload;
+    larger.tasks = steps * step;
+    return larger;
+  };
+  const auto withNodes = [&](Count nodes) {
+    Workload wider = workload;
+    wider.kind = std::make_shared<Kind>(workload.kind->spreadOver(nodes));
+    return wider;
+  };
+  growTo(cluster, holds, now, workload.tasks / step, workload.maxTasks / step, withTasks, admission);
+  growTo(cluster, holds, now, std::ssize(admission.footprint), workload.wantedNodes, withNodes, admission);
 }
 
 }  // namespace cohort::core

@@ -10,13 +10,14 @@ struct Admission {
   Fit fit;
   int distance = 0;
   Victims victims;
-  Footprint footprint;  // Below Depth::Start, only if the decision needed it.
+  Footprint footprint;  // Empty unless the decision needed it. See place().
 };
 
 enum class Depth {
   WithoutVictims,
   WithVictims,
-  Start,  // Also spends effort on cheaper victims.
+  Start,       // Also spends effort on cheaper victims.
+  Outwaiting,  // Its victims are the jobs that are cheapest to wait for, whatever its rights.
 };
 
 struct Attempt {
@@ -26,22 +27,16 @@ struct Attempt {
   Time patientUntil = kNever;        // It has victims, but may not take them yet.
 };
 
-// Whether Depth::Start can find other victims than Depth::WithVictims.
-inline bool economizes(const Cluster& cluster) {
-  const Settings& settings = cluster.policy.settings;
-  return settings.reclaimPatience > 0 || settings.victimOrder != VictimOrder::NewestFirst;
-}
-
 Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth);
-
-// Fills in the footprint, unless the admission has one.
-void place(Cluster& cluster, Admission& admission);
-
-// Gives a job with a range of sizes as many more tasks as it can have without victims.
-void grow(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Admission& admission);
 
 // An admission for each part of a heterogeneous job, on nodes of its own. Empty if any part has to wait.
 std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now,
                                   Depth depth);
+
+// Fills in the footprint, unless the admission has one.
+void place(Cluster& cluster, Admission& admission);
+
+// Gives a job with a range of sizes as many more tasks or nodes as it can have without victims.
+void grow(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Admission& admission);
 
 }  // namespace cohort::core

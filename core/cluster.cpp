@@ -1,20 +1,29 @@
 #include "core/cluster.hpp"
 
-namespace cohort::core {
+#include "core/quota/charge.hpp"
 
+namespace cohort::core {
 namespace {
 
 RunningJobs::iterator positionOf(Running& job) {
   return std::ranges::lower_bound(job.queue->running, &job, VictimFirst());
 }
 
-}  // namespace
-
-const Group* Queue::groupOf(ResourceId resource) const {
-  const auto found =
-      std::ranges::find_if(groups, [&](const Group& group) { return group.find(resource) >= 0; });
-  return found == groups.end() ? nullptr : &*found;
+// A job that is charged nothing is as large as what it takes of the nodes.
+double sizeOf(const Running& job, const NodeTable& nodeTable) {
+  double size = 0;
+  const auto weigh = [&](ResourceId resource, Amount amount) {
+    const auto capacity = static_cast<double>(nodeTable.capacity(resource));
+    if (capacity > 0) size = std::max(size, static_cast<double>(amount) / capacity);
+  };
+  for (const auto& [account, amount] : job.charges) weigh(account->resource, amount);
+  for (ResourceId resource = 0; job.charges.empty() && resource < nodeTable.resources().size(); ++resource) {
+    weigh(resource, totalOf(job.footprint, resource));
+  }
+  return size;
 }
+
+}  // namespace
 
 Cluster::Cluster(Policy given, const Fabric& fabric, const std::vector<Node>& nodes)
     : policy(std::move(given)),
@@ -24,13 +33,17 @@ Cluster::Cluster(Policy given, const Fabric& fabric, const std::vector<Node>& no
       ledger(policy, nodeTable.resources()),
       gauges(nodeTable),
       kinds(policy, nodeTable, levels, gauges, ledger.resources()),
-      placer(nodeTable, gauges, policy.settings.placement),
+      domainOwners(nodeTable, kinds, levels.find(policy.settings.guaranteeLevel).value_or(-1)),
+      placer(policy, nodeTable, kinds, gauges),
       queues(policy.queues.size()),
       searchMarks(ledger.tenants().size()),
-      queueOfTenant_(ledger.tenants().size()) {
+      queueOfTenant_(ledger.tenants().size()),
+      jobsOn_(nodes.size()) {
   for (int index = 0; index < std::ssize(queues); ++index) {
     const ClusterQueue& manifest = policy.queues[index];
     Queue& queue = queues[index] = {&manifest, ledger.queue(manifest.name), index};
+    const auto& minRuntime = policy.settings.minRuntime;
+    if (minRuntime.contains(manifest.name)) queue.minRuntime = minRuntime.at(manifest.name);
     for (const ResourceGroup& group : manifest.resourceGroups)
       queue.groups.push_back(compile(*queue.tenant, group));
     queueOfTenant_[queue.tenant->index] = &queue;
@@ -48,6 +61,7 @@ Group Cluster::compile(Tenant& tenant, const ResourceGroup& group) {
     for (const ResourceId resource : compiled.resources) {
       option.accounts.push_back(&ledger.account(tenant, flavor, resource));
     }
+    domainOwners.add(option.accounts);
   }
   return compiled;
 }
@@ -57,82 +71,62 @@ Queue* Cluster::queue(std::string_view name) {
   return tenant == nullptr ? nullptr : &queueOf(*tenant);
 }
 
-Workload Cluster::workloadOf(const Job& job, std::size_t index) {
-  const Variant& variant = job.variants[index];
-  return {.kind = kinds.of(job, variant),
-          .queue = queue(variant.queue),
-          .tasks = std::max<Count>(variant.shape.tasks, 1),
-          .maxTasks = variant.shape.maxTasks,
-          .priority = variant.priority,
-          .submitTime = job.submitTime,
-          .timeLimit = variant.timeLimit,
-          .id = job.id,
-          .leader = job.leader,
-          .preemptions = job.preemptions,
-          .neverBorrows = job.neverBorrows,
-          .variant = index,
-          .partition = &*partitions_.insert(variant.partition).first};
+std::vector<Workload> Cluster::workloadsOf(const Job& job) {
+  std::vector<Workload> workloads;
+  for (const Variant& variant : job.variants) {
+    Queue* its = queue(variant.queue);
+    if (its == nullptr) continue;
+    workloads.push_back({.kind = kinds.of(job, variant),
+                         .queue = its,
+                         .partition = &*partitions_.insert(variant.partition).first,
+                         .tasks = std::max<Count>(variant.shape.tasks, 1),
+                         .maxTasks = variant.shape.maxTasks,
+                         .wantedNodes = variant.shape.wantedNodes,
+                         .priority = variant.priority,
+                         .multifactor = job.multifactor,
+                         .submitTime = job.submitTime,
+                         .timeLimit = variant.timeLimit,
+                         .exemptTime = std::max(variant.exemptTime, its->minRuntime),
+                         .id = job.id,
+                         .leader = job.leader,
+                         .variant = static_cast<int>(&variant - job.variants.data()),
+                         .preemptions = job.preemptions,
+                         .neverBorrows = job.neverBorrows,
+                         .requeueable = job.requeueable,
+                         .displaced = job.displaced});
+    if (job.leader != 0) break;
+  }
+  return workloads;
 }
 
 Running Cluster::runningOf(const Job& job) {
+  const Variant& variant = job.variant();
   Running running{.id = job.id,
-                  .priority = job.variant().priority,
+                  .priority = variant.priority,
                   .startTime = job.startTime,
                   .submitTime = job.submitTime,
-                  .endTime = endOf(job.startTime, job.variant().timeLimit),
+                  .endTime = endOf(job.startTime, variant.timeLimit),
                   .protectedUntil = job.protectedUntil,
                   .leader = job.leader,
                   .preemptions = job.preemptions,
                   .neverBorrows = job.neverBorrows,
-                  .queue = queue(job.variant().queue)};
-  const Piece piece = kinds.pieceOf(job.variant().shape);
+                  .requeueable = job.requeueable,
+                  .inReservation = !variant.reservation.empty(),
+                  .queue = queue(variant.queue),
+                  .preemptClass = job.preemptClass};
+  const Piece piece = kinds.pieceOf(variant.shape);
   for (const Holding& holding : job.holdings) {
-    if (holding.node >= 0 && holding.node < nodeTable.size())
+    if (holding.node >= 0 && holding.node < nodeTable.size()) {
       running.footprint.push_back(nodeTable.allocationOf(holding, piece));
-  }
-  std::ranges::sort(running.footprint, {}, &Allocation::leaf);
-  if (running.queue != nullptr) running.charges = chargesOf(job, *running.queue, running.footprint);
-  return running;
-}
-
-// What no node offers cannot be in the footprint, but counts against quota all the same.
-Resources Cluster::amountsOf(const Job& job, const Footprint& footprint) const {
-  Resources amounts;
-  for (const auto& [resource, amount] : job.variant().shape.perTask)
-    amounts[resource] = times(job.variant().shape.tasks, amount);
-  for (ResourceId resource = 0; !footprint.empty() && resource < nodeTable.resources().size(); ++resource) {
-    Amount& amount = amounts[nodeTable.resources()[resource]] = 0;
-    for (const Allocation& allocation : footprint)
-      amount = std::min(amount + allocation.amounts[resource], kMostAmount);
-  }
-  return amounts;
-}
-
-Demand Cluster::chargesOf(const Job& job, Queue& queue, const Footprint& footprint) {
-  Demand charges;
-  for (const auto& [name, amount] : amountsOf(job, footprint)) {
-    if (amount == 0) continue;
-    const ResourceId resource = ledger.resources().add(name);
-    const Group* group = queue.groupOf(resource);
-    if (kinds.excluded(resource) || (group == nullptr && isOptional(name))) continue;
-    const auto given = job.flavors.find(name);
-    const auto flavor = given == job.flavors.end() ? std::nullopt : ledger.flavors().find(given->second);
-    if (flavor) {
-      charges.push_back({&ledger.account(*queue.tenant, *flavor, resource), amount});
-    } else if (group != nullptr) {
-      charges.push_back({&likelyAccount(*group, resource, footprint), amount});
     }
   }
-  return charges;
-}
-
-Account& Cluster::likelyAccount(const Group& group, ResourceId resource, const Footprint& footprint) const {
-  const auto best = std::ranges::max_element(group.options, {}, [&](const Option& option) {
-    return std::ranges::count_if(footprint, [&](const Allocation& allocation) {
-      return kinds.nodesOf(option.flavor).has(allocation.leaf);
-    });
-  });
-  return *best->accounts[group.find(resource)];
+  std::ranges::sort(running.footprint, {}, &Allocation::leaf);
+  if (running.queue == nullptr) return running;
+  if (running.queue->minRuntime > 0) {
+    running.protectedUntil = std::max(job.protectedUntil, endOf(job.startTime, running.queue->minRuntime));
+  }
+  running.charges = chargeOf(*this, job, *running.queue, running.footprint);
+  return running;
 }
 
 Running* Cluster::find(JobId job) {
@@ -142,15 +136,14 @@ Running* Cluster::find(JobId job) {
 
 Running& Cluster::add(Running job) {
   Running& added = running_[job.id] = std::move(job);
-  for (const auto& [account, amount] : added.charges) {
-    const auto capacity = static_cast<double>(nodeTable.capacity(account->resource));
-    added.pairBits |= bitOf(account->pair);
-    if (capacity > 0) added.size = std::max(added.size, static_cast<double>(amount) / capacity);
-  }
-  sumOfSizes_ += added.size;
+  for (const Charge& each : added.charges) added.pairBits |= bitOf(each.account->pair);
+  sumOfSizes_ += added.size = sizeOf(added, nodeTable);
+  added.home = domainOwners.of(added.charges);
   if (added.queue != nullptr) added.queue->running.insert(positionOf(added), &added);
+  if (!added.preemptClass.empty()) ++withPreemptClass_;
+  for (const Allocation& allocation : added.footprint) jobsOn_[allocation.leaf].push_back(&added);
   if (added.endTime < kNever) byEndTime_.insert(&added);
-  if (added.leader != 0) byLeader_.emplace(added.leader, &added);
+  if (added.leader != 0) byLeader_[added.leader].push_back(&added);
   giveBack(added);
   return added;
 }
@@ -159,33 +152,23 @@ void Cluster::remove(Running& job) {
   takeAway(job);
   sumOfSizes_ -= job.size;
   if (job.queue != nullptr) job.queue->running.erase(positionOf(job));
+  if (!job.preemptClass.empty()) --withPreemptClass_;
+  for (const Allocation& allocation : job.footprint) std::erase(jobsOn_[allocation.leaf], &job);
   byEndTime_.erase(&job);
-  for (auto [part, end] = byLeader_.equal_range(job.leader); part != end; ++part) {
-    if (part->second != &job) continue;
-    byLeader_.erase(part);
-    break;
-  }
+  if (job.leader != 0) std::erase(byLeader_.at(job.leader), &job);
+  if (job.leader != 0 && byLeader_.at(job.leader).empty()) byLeader_.erase(job.leader);
   running_.erase(JobId{job.id});
 }
 
-std::vector<Running*> Cluster::partsOf(JobId leader) const {
-  std::vector<Running*> parts;
-  for (auto [part, end] = byLeader_.equal_range(leader); part != end; ++part) parts.push_back(part->second);
-  return parts;
-}
-
-void Cluster::takeAway(Running& job, bool fromNodesToo) {
+void Cluster::count(Running& job, int sign, bool onNodesToo) {
   ++effort;
-  job.absent = true;
-  refund(job.charges);
-  if (fromNodesToo) nodeTable.vacate(job.footprint);
-}
-
-void Cluster::giveBack(Running& job, bool toNodesToo) {
-  ++effort;
-  job.absent = false;
-  charge(job.charges);
-  if (toNodesToo) nodeTable.occupy(job.footprint);
+  job.absent = sign < 0;
+  for (const auto& [account, amount] : job.charges) {
+    account->charge(sign * amount);
+    if (job.neverBorrows) account->pin(sign * amount);
+  }
+  if (job.home != nullptr) job.home->count(job.footprint, sign);
+  if (onNodesToo) sign < 0 ? nodeTable.vacate(job.footprint) : nodeTable.occupy(job.footprint);
 }
 
 }  // namespace cohort::core

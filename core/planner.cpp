@@ -1,6 +1,7 @@
 #include "core/planner.hpp"
 
 #include "core/quota/report.hpp"
+#include "core/victims/lawful_set.hpp"
 #include "core/waiting/explain.hpp"
 #include "core/waiting/forecast.hpp"
 #include "core/waiting/offers.hpp"
@@ -12,7 +13,9 @@ using namespace core;
 namespace {
 
 bool isBorrowing(const Running& job) {
-  return std::ranges::any_of(job.charges, [](const Charge& each) { return each.account->over(); });
+  return std::ranges::any_of(job.charges, [&](const Charge& each) {
+    return each.account->over() && !(job.neverBorrows && each.account->coversPinned());
+  });
 }
 
 Running runningFrom(const Workload& workload, Admission admission, Time now) {
@@ -21,9 +24,12 @@ Running runningFrom(const Workload& workload, Admission admission, Time now) {
           .startTime = now,
           .submitTime = workload.submitTime,
           .endTime = endOf(now, workload.timeLimit),
+          .protectedUntil = workload.exemptTime > 0 ? endOf(now, workload.exemptTime) : 0,
           .leader = workload.leader,
           .preemptions = workload.preemptions,
           .neverBorrows = workload.neverBorrows,
+          .requeueable = workload.requeueable,
+          .inReservation = workload.kind->inReservation,
           .queue = workload.queue,
           .charges = std::move(admission.demand),
           .footprint = std::move(admission.footprint)};
@@ -87,8 +93,7 @@ struct Planner::Parts {
     const Time patience = cluster.policy.settings.reclaimPatience;
     std::vector<Victim> victims;
     for (const auto& [job, cause] : taken) {
-      for (const Running* part : job->leader == 0 ? std::vector{job} : cluster.partsOf(job->leader)) {
-        if (job->leader != 0 && std::ranges::count(victims, part->id, &Victim::job) > 0) continue;
+      for (const Running* part : cluster.partsOf(job)) {
         victims.push_back({part->id, cause, patience > 0 && part->endTime <= now + patience});
       }
     }
@@ -100,9 +105,9 @@ struct Planner::Parts {
     for (std::size_t i = 0; i < decision.workloads.size(); ++i) {
       const Workload& workload = decision.workloads[i];
       if (workload.leader == 0) grow(cluster, holds, workload, now, decision.admissions[i]);
-      place(cluster, decision.admissions[i]);
+
       starts.push_back({.job = workload.id,
-                        .variant = workload.variant,
+                        .variant = static_cast<std::size_t>(workload.variant),
                         .partition = *workload.partition,
                         .queue = workload.queue->policy->name,
                         .victims = preempt(decision.admissions[i].victims)});
@@ -133,7 +138,7 @@ struct Planner::Parts {
   }
 
   Forecast forecastOf(const Hold& hold) const {
-    Forecast forecast{hold.workload.id, hold.from};
+    Forecast forecast{.job = hold.workload.id, .time = hold.from, .isOpenEnded = hold.isOpenEnded};
     for (const Allocation& allocation : hold.spareRoom)
       forecast.nodes.push_back(cluster.nodeTable.tree().nodeAt(allocation.leaf));
     return forecast;
@@ -142,8 +147,11 @@ struct Planner::Parts {
   std::optional<Forecast> forecast(std::span<const Workload> workloads) {
     Hold best;
     for (const Workload& workload : workloads) {
-      if (workload.queue->policy->stopPolicy != StopPolicy::None || isImpossible(cluster, workload)) continue;
-      Hold hold = foresee(cluster, holds, workload, now);
+      if (workload.queue->policy->stopPolicy != StopPolicy::None ||
+          prospectOf(cluster, workload) == Prospect::Never)
+        continue;
+      Hold hold = foresee(cluster, holds, {&workload, 1}, now);
+      hold.workload = workload;
       if (hold.from < best.from) best = std::move(hold);
     }
     return best.from == kNever ? std::nullopt : std::optional(forecastOf(best));
@@ -175,7 +183,7 @@ void Planner::put(const Job& job) {
     return;
   }
   Running* known = parts_->cluster.find(job.id);
-  // Target away first, so that the job is not packed around itself.
+  // Taken away first, so that the job is not packed around itself.
   if (known != nullptr) parts_->cluster.takeAway(*known);
   Running running = parts_->cluster.runningOf(job);
   if (known != nullptr) parts_->cluster.giveBack(*known);
@@ -234,13 +242,12 @@ std::optional<Forecast> Planner::forecast(JobId job) {
 }
 
 std::optional<Forecast> Planner::forecast(const Job& job) {
-  return parts_->forecast(workloadsOf(parts_->cluster, job));
+  return parts_->forecast(parts_->cluster.workloadsOf(job));
 }
 
 std::vector<Forecast> Planner::holds() const {
   std::vector<Forecast> holds;
-  for (const Queue& queue : parts_->cluster.queues) {
-    const Hold* hold = parts_->holds.of(queue);
+  for (const auto& hold : parts_->holds.all()) {
     if (hold != nullptr && hold->from < kNever) holds.push_back(parts_->forecastOf(*hold));
   }
   return holds;
@@ -257,12 +264,17 @@ bool Planner::borrows(JobId job) const {
 }
 
 std::vector<Victim> Planner::atRisk() {
-  std::vector<Victim> jobs;
+  const Prices prices(parts_->cluster, parts_->now);
+  std::vector<Candidate> candidates;
   for (const Queue& queue : parts_->cluster.queues) {
-    for (const Running* job : queue.running) {
-      if (isBorrowing(*job) && !job->neverBorrows) jobs.push_back({job->id, Cause::InCohortReclamation});
+    for (Running* job : queue.running) {
+      if (const auto ground = riskOf(parts_->cluster, *job, parts_->now))
+        candidates.push_back({job, *ground, prices.of(job, *ground)});
     }
   }
+  std::ranges::sort(candidates, isCheaper);
+  std::vector<Victim> jobs;
+  for (const Candidate& each : candidates) jobs.push_back({each.job->id, causeOf(each.ground)});
   return jobs;
 }
 

@@ -41,6 +41,7 @@ struct Shape {
   Count maxTasksPerNode = 0;  // Here and below, 0 sets no bound.
   Count minNodes = 0;
   Count maxNodes = 0;
+  Count wantedNodes = 0;   // The same tasks spread over up to so many nodes, as far as they are free.
   bool exclusive = false;  // Needs idle nodes, and holds all of their CPUs and devices.
   bool allMemory = false;  // Holds all the memory of its nodes.
 
@@ -60,6 +61,7 @@ struct TopologyRequest {
 // One way to run a job: a partition, with all that follows from it.
 struct Variant {
   std::string partition;
+  std::string qos;
   std::string queue;  // A name that the policy lacks stands for no queue.
   std::int64_t priority = 0;
   Time timeLimit = kNever;  // A running job ends by startTime + timeLimit.
@@ -79,6 +81,8 @@ struct Job {
   JobId id = 0;
   // A pending job starts as whichever is admitted first. A running job has one.
   std::vector<Variant> variants{1};
+  std::string account;
+  std::string user;
   JobId leader = 0;              // For each part of a heterogeneous job, the first part. All start, or none.
   std::int64_t multifactor = 0;  // Orders equal priorities within a queue, before submit time.
   Time submitTime = 0;

@@ -98,45 +98,26 @@ std::vector<FlavorOptions::Selection> FlavorOptions::selections() const {
   return selections;
 }
 
-Demand realDemand(const Cluster& cluster, const Workload& workload, const Demand& expected,
-                  const Footprint& footprint) {
-  Demand demand;
-  for (ResourceId resource = 0; resource < cluster.nodeTable.resources().size(); ++resource) {
-    const Group* group = workload.queue->groupOf(resource);
-    if (group == nullptr || cluster.kinds.excluded(resource)) continue;
-    const auto want = std::ranges::find(workload.kind->wants, resource, &Want::resource);
-    Amount amount = 0;
-    for (const Allocation& allocation : footprint)
-      amount = std::min(amount + allocation.amounts[resource], kMostAmount);
-    if (want != workload.kind->wants.end()) amount = std::max(amount, want->least);
-    if (amount == 0) continue;
-    const auto chosen = std::ranges::find_if(group->options, [&](const Option& option) {
-      return std::ranges::count(expected, option.flavor,
-                                [](const Charge& each) { return each.account->flavor; }) > 0;
-    });
-    demand.push_back({chosen == group->options.end() ? &cluster.likelyAccount(*group, resource, footprint)
-                                                     : chosen->accounts[group->find(resource)],
-                      amount});
-  }
-  return demand;
-}
-
-bool isImpossible(Cluster& cluster, const Workload& workload) {
-  if (findUncovered(cluster, workload)) return true;
+Prospect prospectOf(Cluster& cluster, const Workload& workload) {
+  Prospect best = Prospect::Never;
+  if (findUncovered(cluster, workload)) return best;
   const Demand noFloors;
   for (const Alternative& alternative : workload.kind->alternatives) {
     const FlavorOptions options(cluster, workload, alternative, noFloors);
     for (const FlavorOptions::Selection& selection : options.selections()) {
-      const auto belowCeiling = [&](const Charge& each) {
+      const Demand demand = options.demand(selection);
+      const Fit fit = options.fit(selection);
+      const auto isAllowed = [&](const Charge& each) {
         return each.amount <= ceilingFor(workload, *each.account);
       };
-      if (std::ranges::all_of(options.demand(selection), belowCeiling) &&
-          cluster.placer.couldEverRun(options.fit(selection))) {
-        return false;
-      }
+      const auto isOwn = [](const Charge& each) { return each.amount <= each.account->ownCeiling(); };
+      if (!std::ranges::all_of(demand, isAllowed) || !cluster.placer.couldEverRun(fit)) continue;
+      const bool inService = cluster.placer.couldEverRun(fit, true);
+      if (inService && std::ranges::all_of(demand, isOwn)) return Prospect::OnOwnQuota;
+      best = std::max(best, inService ? Prospect::ByBorrowing : Prospect::OnNodesOutOfService);
     }
   }
-  return true;
+  return best;
 }
 
 }  // namespace cohort::core

@@ -8,7 +8,8 @@ namespace cohort::core {
 // A resource that the job needs and its queue does not cover, if there is one.
 std::optional<ResourceId> findUncovered(const Cluster& cluster, const Workload& workload);
 
-// The job's choices in one of its ways: an option from each resource group of which it wants something.
+// The job's choices in one of its alternatives: an option from each resource group of which it wants
+// something.
 class FlavorOptions {
  public:
   using Selection = std::vector<const Option*>;  // One for each group.
@@ -40,22 +41,19 @@ class FlavorOptions {
   std::vector<const Group*> groups_;
 };
 
-// What the job is charged once it has that footprint, given the demand that its flavors were chosen for.
-Demand realDemand(const Cluster& cluster, const Workload& workload, const Demand& expected,
-                  const Footprint& footprint);
+// How the job could start if no other job ran.
+enum class Prospect : std::uint8_t { Never, OnNodesOutOfService, ByBorrowing, OnOwnQuota };
 
-// Whether the job could not start even in an empty cluster.
-bool isImpossible(Cluster& cluster, const Workload& workload);
+Prospect prospectOf(Cluster& cluster, const Workload& workload);
 
 // The most that the job could ever be charged in the account.
 inline Amount ceilingFor(const Workload& workload, const Account& account) {
-  return workload.neverBorrows ? account.total : account.ceiling;
+  return workload.neverBorrows ? account.ownCeiling() : account.ceiling;
 }
 
 // What the job may take of the account now.
 inline Amount availableFor(const Workload& workload, const Account& account) {
-  return std::max<Amount>(
-      0, std::min(account.free(), workload.neverBorrows ? account.total - account.used : INT64_MAX));
+  return std::max<Amount>(0, workload.neverBorrows ? account.ownFree() : account.free());
 }
 
 }  // namespace cohort::core

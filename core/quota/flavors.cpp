@@ -38,6 +38,7 @@ class Chooser {
         mayPreempt_(mayPreempt) {}
 
   std::optional<Choice> choose() {
+    if (conditions_.reach != Reach::Lawful) return chooseWithRoom();
     Choice choice{.claim = {.workload = &workload_, .now = conditions_.now}};
     FlavorOptions::Selection selection;
     for (const Group* group : options_.groups()) {
@@ -49,17 +50,21 @@ class Chooser {
     }
     if (!choice.claim.shortPairs.empty()) {
       choice.victims = victimsFor(choice.claim);
-      if (choice.victims.empty()) return std::nullopt;
+      if (choice.victims.empty())
+        return mayPreempt_ && searchesByNode(cluster_, workload_) ? chooseWithRoom() : std::nullopt;
     }
     choice.fit = options_.fit(selection);
-    if (hasRoomWithout(choice)) return choice;
+    return hasRoomWithout(choice) ? choice : chooseWithRoom();
+  }
+
+ private:
+  std::optional<Choice> chooseWithRoom() {
     Graded best = search(options_.selections(), [&](const FlavorOptions::Selection& each) {
       return gradeWithRoom(options_.demand(each), options_.fit(each));
     });
     return best.hasRoom ? std::optional(std::move(best.choice)) : std::nullopt;
   }
 
- private:
   static void append(Choice& whole, const Choice& part) {
     Claim& claim = whole.claim;
     claim.demand.insert(claim.demand.end(), part.claim.demand.begin(), part.claim.demand.end());
@@ -150,36 +155,26 @@ class Chooser {
 
   Graded gradeWithRoom(Demand demand, const Fit& fit) {
     if (!std::ranges::all_of(demand, [&](const Charge& each) { return isPossible(each); })) return {};
-    Choice choice{
-        .claim = {.workload = &workload_, .demand = std::move(demand), .fit = fit, .now = conditions_.now},
-        .fit = fit};
+    Choice choice{.claim = {.workload = &workload_,
+                            .demand = std::move(demand),
+                            .fit = fit,
+                            .now = conditions_.now,
+                            .reach = conditions_.reach},
+                  .fit = fit};
     Grade grade{Outcome::Fits, distanceOf(choice.claim.demand)};
-    if (!isMet(cluster_, choice.claim)) {
+    const auto isAvailable = [&](const Charge& each) {
+      return each.amount <= availableFor(workload_, *each.account);
+    };
+    if (!std::ranges::all_of(choice.claim.demand, isAvailable) || !cluster_.placer.hasRoom(fit)) {
       if (!mayPreempt_ || !cluster_.placer.couldEverRun(fit)) return {};
       choice.claim.shortPairs = pairsOf(choice.claim.demand);
       choice.victims = victimsFor(choice.claim);
-      if (choice.victims.empty()) choice.victims = victimsInTheWay(choice.claim);
+
       if (choice.victims.empty()) return {};
       grade = gradeVictims(choice.claim.demand, choice.victims);
     }
     choice.distance = grade.distance;
     return {grade, std::move(choice), true};
-  }
-
-  // For a job that may use only some of a flavor's nodes, victims elsewhere can bring a borrower back within
-  // its quota before any that would help is reached. For a mere constraint, Kueue's orders accept that.
-  Victims victimsInTheWay(Claim claim) {
-    const Filter& filter = *claim.fit->alternative->filter;
-    const bool hasQuorum = !filter.nodes.quorums.empty();
-    const bool isAsInKueue = cluster_.policy.settings.victimOrder != VictimOrder::LeastDisruption;
-    if (claim.demand.empty() || (isAsInKueue && !hasQuorum && !workload_.kind->allowedNodes)) return {};
-    const Mask& usable = hasQuorum ? filter.nodes.quorums.front().members : claim.fit->gauge->pool->leaves;
-    if (usable.words() == cluster_.kinds.nodesOf(claim.demand.front().account->flavor).words()) return {};
-    claim.only = [&](const Running& job) {
-      return std::ranges::any_of(job.footprint,
-                                 [&](const Allocation& allocation) { return usable.has(allocation.leaf); });
-    };
-    return victimsFor(claim);
   }
 
   Grade gradeVictims(const Demand& demand, const Victims& victims) {
@@ -193,7 +188,8 @@ class Chooser {
     const auto& [account, amount] = each;
     if (amount > ceilingFor(workload_, *account) || std::ranges::count(conditions_.barred, account) > 0)
       return false;
-    return amount <= account->total || policy_.borrowWithinCohort != Preempts::Never ||
+    return amount <= account->total || conditions_.reach == Reach::Anyone ||
+           policy_.borrowWithinCohort != Preempts::Never ||
            (cluster_.sharesFairly() && policy_.reclaimWithinCohort != Preempts::Never) ||
            amount <= account->free() || account->source(amount).parent != nullptr;
   }

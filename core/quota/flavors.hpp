@@ -9,6 +9,7 @@ namespace cohort::core {
 struct Conditions {
   Time now = 0;
   bool mayPreempt = false;
+  Reach reach = Reach::Lawful;
   Demand floors;                       // See FlavorOptions.
   std::vector<const Account*> barred;  // Held for other jobs.
 };

@@ -101,6 +101,14 @@ Share Tenant::computeShare() const {
   return weight == 0 ? Share{true, ratio} : Share{false, ratio / weight};
 }
 
+Fork forkOf(const Tenant& ours, const Tenant& theirs) {
+  if (ours.root != theirs.root) return {ours.root, theirs.root};
+  Fork fork{&ours, &theirs};
+  while (!fork.theirs->parent->contains(ours)) fork.theirs = fork.theirs->parent;
+  while (fork.ours->parent != fork.theirs->parent) fork.ours = fork.ours->parent;
+  return fork;
+}
+
 void charge(const Demand& demand) {
   for (const auto& [account, amount] : demand) account->charge(amount);
 }

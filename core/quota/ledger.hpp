@@ -115,6 +115,14 @@ struct Tenant {
   Share computeShare() const;
 };
 
+// The tops of two queues' branches. For queues of different trees, those are the roots.
+struct Fork {
+  const Tenant* ours = nullptr;
+  const Tenant* theirs = nullptr;
+};
+
+Fork forkOf(const Tenant& ours, const Tenant& theirs);
+
 struct Charge {
   Account* account = nullptr;  // A queue's.
   Amount amount = 0;

@@ -5,9 +5,7 @@
 namespace cohort::core {
 namespace {
 
-Amount borrowedBy(const Account& account) {
-  return account.parent == nullptr ? 0 : std::max<Amount>(0, account.used - account.total);
-}
+Amount borrowedBy(const Account& account) { return account.parent == nullptr ? 0 : account.borrowed(); }
 
 Amount idleIn(const Account& account) {
   return std::max<Amount>(0, account.total - std::max(account.used, account.kept));
@@ -54,7 +52,7 @@ class Reporter {
   // What is borrowed within a cohort, or from it, comes out of all its idle quota in equal proportion.
   void shareOutLoans(const Account& account) {
     double loans = lent_[&account] - static_cast<double>(borrowedBy(account));
-    double idle = account.quota == nullptr ? 0 : static_cast<double>(account.quota->nominal);
+    double idle = static_cast<double>(account.nominal());
     std::vector<const Account*> below;
     for (const Tenant* child : account.tenant->children) {
       if (const Account* each = child->find(account.pair)) below.push_back(each);

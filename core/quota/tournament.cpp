@@ -1,6 +1,26 @@
 #include "core/quota/tournament.hpp"
 
 namespace cohort::core {
+namespace {
+
+Standing standingOf(const Cluster& cluster, const Bid& bid, const Tenant& tenant) {
+  const auto& [workload, demand, distance] = bid;
+  Standing standing{
+      cluster.sharesFairly() ? 0 : distance, {}, -workload->priority, workload->submitTime, workload->id};
+  if (!cluster.sharesFairly() || tenant.parent == nullptr) return standing;
+  const WithDemand withJob(demand);
+  standing.share = tenant.share();
+  standing.borrowing = static_cast<int>(std::ranges::any_of(
+      demand, [&](const Charge& each) { return tenant.find(each.account->pair)->over(); }));
+  return standing;
+}
+
+}  // namespace
+
+bool isAdmittedFirst(const Cluster& cluster, const Bid& a, const Bid& b) {
+  const auto [ours, theirs] = forkOf(*a.workload->queue->tenant, *b.workload->queue->tenant);
+  return standingOf(cluster, a, *ours) < standingOf(cluster, b, *theirs);
+}
 
 Tournament::Tournament(const Cluster& cluster)
     : cluster_(cluster), entries_(cluster.ledger.tenants().size()) {
@@ -41,15 +61,7 @@ void Tournament::refresh(const Tenant& tenant) {
   Entry& entry = entries_[tenant.index];
   entry.stale = false;
   if (!tenant.isQueue) entry.bid = bestOf(tenant.children);
-  if (entry.bid == nullptr) return;
-  const auto& [workload, demand, distance] = *entry.bid;
-  entry.standing = {
-      cluster_.sharesFairly() ? 0 : distance, {}, -workload->priority, workload->submitTime, workload->id};
-  if (!cluster_.sharesFairly() || tenant.parent == nullptr) return;
-  const WithDemand withJob(demand);
-  entry.standing.share = tenant.share();
-  entry.standing.borrowing = static_cast<int>(std::ranges::any_of(
-      demand, [&](const Charge& each) { return tenant.find(each.account->pair)->over(); }));
+  if (entry.bid != nullptr) entry.standing = standingOf(cluster_, *entry.bid, tenant);
 }
 
 }  // namespace cohort::core

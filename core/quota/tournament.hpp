@@ -12,6 +12,20 @@ struct Bid {
   int distance = 0;
 };
 
+// How a bid fares in the tenant that brings it. Lower is better.
+struct Standing {
+  int borrowing = 0;
+  Share share;
+  std::int64_t lowPriority = 0;
+  Time submitTime = 0;
+  JobId id = 0;
+
+  auto operator<=>(const Standing&) const = default;
+};
+
+// Of two bids of different queues.
+bool isAdmittedFirst(const Cluster& cluster, const Bid& a, const Bid& b);
+
 class Tournament {
  public:
   explicit Tournament(const Cluster& cluster);
@@ -24,16 +38,6 @@ class Tournament {
   const Bid* winner();
 
  private:
-  // Lower is better.
-  struct Standing {
-    int borrowing = 0;
-    Share share;
-    std::int64_t lowPriority = 0;
-    Time submitTime = 0;
-    JobId id = 0;
-
-    auto operator<=>(const Standing&) const = default;
-  };
   struct Entry {
     const Bid* bid = nullptr;
     Standing standing;

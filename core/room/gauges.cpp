@@ -70,7 +70,7 @@ std::shared_ptr<Gauge> Gauges::gauge(const std::shared_ptr<const Pool>& pool, co
                                      Segment segment) {
   Key key;
   key << pool.get() << segment.size << segment.level;
-  key << piece.mostPerNode << piece.exclusive << piece.allMemory << piece.cellLevel;
+  key << piece.mostPerNode << piece.exclusive << piece.allMemory << piece.wantsDevices << piece.cellLevel;
   for (const Need& need : piece.needs) key << need.resource << need.perTask << need.perNode;
   return gauges_.get(key, [&] {
     Gauge gauge;
@@ -123,9 +123,12 @@ const Room& Gauges::room(Gauge& gauge) {
   return *gauge.room_;
 }
 
-Room Gauges::roomWhenEmpty(const Gauge& gauge) const {
-  return measure(nodeTable_, gauge,
-                 [&](DomainId leaf) { return nodeTable_.tasksWhenEmpty(gauge.piece, leaf); });
+Room Gauges::roomWhenEmpty(const Gauge& gauge, bool onlyInService) const {
+  return measure(nodeTable_, gauge, [&](DomainId leaf) {
+    return onlyInService && !isInService(nodeTable_.state(leaf))
+               ? 0
+               : nodeTable_.tasksWhenEmpty(gauge.piece, leaf);
+  });
 }
 
 void Gauges::noteRead(Gauge& gauge) {

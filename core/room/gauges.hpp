@@ -1,5 +1,5 @@
 // A gauge measures the room for one piece on one set of nodes. Jobs that ask for the same share it, and it
-// catches up with the site only when it is read.
+// catches up with the nodes only when it is read.
 #pragma once
 
 #include <array>
@@ -57,9 +57,9 @@ class Gauges {
   const Sample& sample(Gauge& gauge);
   // Valid until the Room of another gauge is asked for.
   const Room& room(Gauge& gauge);
-  Room roomWhenEmpty(const Gauge& gauge) const;
+  Room roomWhenEmpty(const Gauge& gauge, bool onlyInService) const;
 
-  // A scope in which the site is changed and then changed back. Gauges that are not read meanwhile never
+  // A scope in which the nodes are changed and then changed back. Gauges that are not read meanwhile never
   // hear of it.
   class DryRun {
    public:

@@ -38,6 +38,13 @@ bool namesAllItsNodes(const Job& job, const Variant& variant) {
 
 }  // namespace
 
+Kind Kind::spreadOver(Count nodes) const {
+  Kind wider = *this;
+  wider.minNodes = nodes;
+  for (Alternative& alternative : wider.alternatives) alternative.runsWhenEmpty.clear();
+  return wider;
+}
+
 Kinds::Kinds(const Policy& policy, const NodeTable& nodeTable, const Levels& levels, Gauges& gauges,
              Names& resources)
     : policy_(policy),
@@ -66,6 +73,8 @@ std::shared_ptr<const Kind> Kinds::of(const Job& job, const Variant& variant) {
   key << topology.mode << topology.level << topology.segmentSize << topology.segmentLevel;
   key << job.constraint << job.prefer << needsSeveralNodes(job, variant) << isCutEvenly(variant)
       << isBoundPerNode(shape);
+  key << variant.awaitsReservedNodes << variant.reservation.empty() << variant.preemptableClasses.size();
+  for (const std::string& name : variant.preemptableClasses) key << name;
   describeNodes(key, job, variant);
   return kinds_.get(key, [&] { return make(job, variant); });
 }
@@ -80,7 +89,11 @@ Piece Kinds::pieceOf(const Shape& shape) {
   }
   Piece piece{.exclusive = shape.exclusive, .allMemory = shape.allMemory};
   if (isBoundPerNode(shape)) piece.mostPerNode = shape.maxTasksPerNode;
-  for (const auto& [resource, need] : needs) piece.needs.push_back({resource, need.perTask, need.perNode});
+  for (const auto& [resource, need] : needs) {
+    piece.needs.push_back({resource, need.perTask, need.perNode});
+    piece.wantsDevices =
+        piece.wantsDevices || (resources_[resource] != kCpu && resources_[resource] != kMemory);
+  }
   return piece;
 }
 
@@ -94,7 +107,10 @@ Kind Kinds::make(const Job& job, const Variant& variant) {
   Kind kind{.piece = pieceOf(variant.shape),
             .minNodes = variant.shape.minNodes,
             .maxNodes = variant.shape.maxNodes,
-            .allowedNodes = variant.allowedNodes};
+            .allowedNodes = variant.allowedNodes,
+            .awaitsReservedNodes = variant.awaitsReservedNodes,
+            .inReservation = !variant.reservation.empty(),
+            .preemptableClasses = variant.preemptableClasses};
   addWants(variant, kind);
   readTopology(variant, kind);
   if (kind.flaw.empty()) addAlternatives(job, variant, kind);

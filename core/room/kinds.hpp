@@ -23,13 +23,18 @@ struct Filter {
   std::map<BlendId, std::shared_ptr<const Pool>> pools;
 };
 
-// One way to satisfy a job.
+// One filter that would satisfy a job, with how closely it is confined inside a node.
 struct Alternative {
   std::shared_ptr<Filter> filter;
   int cellLevel = 0;
-  bool merelyPreferred = false;                                     // Not worth a victim.
-  mutable std::vector<std::shared_ptr<Gauge>> gauges;               // By blend.
-  mutable std::map<std::pair<const Gauge*, Count>, bool> everRuns;  // Placer's verdicts, by tasks.
+  bool merelyPreferred = false;                        // Not worth a victim.
+  mutable std::vector<std::shared_ptr<Gauge>> gauges;  // By blend.
+  struct Verdict {
+    std::int64_t serviceChanges = -1;  // At which it was made.
+    bool runs = false;
+  };
+  // Placer's verdicts, by tasks.
+  mutable std::map<std::tuple<const Gauge*, Count, bool>, Verdict> runsWhenEmpty;
 };
 
 // Whether a job may have the resource although its queue does not cover it: every job has CPUs and memory,
@@ -56,11 +61,17 @@ struct Kind {
   bool segmented = false;
   std::shared_ptr<const NodeSet> allowedNodes;
 
+  bool awaitsReservedNodes = false;
+  bool inReservation = false;
+  std::vector<std::string> preemptableClasses;
   bool exactDemand = false;  // It holds tasks × perTask, wherever it runs.
   bool plain = false;        // A job that asks for more in every respect fares no better.
   bool unfiltered = false;   // It has no constraint.
   Reason flawReason = Reason::Topology;
   std::string flaw;  // What is wrong with the request itself, if anything.
+
+  // The same on at least so many nodes.
+  Kind spreadOver(Count nodes) const;
 };
 
 class Kinds {

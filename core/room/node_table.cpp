@@ -35,6 +35,9 @@ NodeTable::NodeTable(std::vector<Node> nodes, Tree tree)
   }
   columns_ = resources_.size();
   totals_.resize(columns_);
+  for (const std::string_view share : kGpuShares) {
+    if (const auto resource = resources_.find(share)) gpuShares_.push_back(*resource);
+  }
   Names models;
   for (DomainId leaf = 0; leaf < size(); ++leaf) {
     leaves_[leaf] = {.model = models.add(hardwareOf(node(leaf)).bytes()), .state = node(leaf).state};
@@ -42,14 +45,33 @@ NodeTable::NodeTable(std::vector<Node> nodes, Tree tree)
     for (ResourceId resource = 0; resource < columns_; ++resource) {
       totals_[resource] += capacity_.emplace_back(amountOf(node(leaf).resources, resources_[resource]));
     }
+    leaves_[leaf].sharesGpus =
+        capacity(leaf, gpu_) > 0 &&
+        std::ranges::any_of(gpuShares_, [&](ResourceId share) { return capacity(leaf, share) > 0; });
+    if (!isInService(node(leaf).state)) ++outOfService_;
   }
   free_ = capacity_;
 }
 
 Amount NodeTable::usable(DomainId leaf, ResourceId resource) const {
   if (resource >= columns_) return 0;
-  const Amount amount = free(leaf)[resource];
+  const Amount amount = free(leaf)[resource] - (leaves_[leaf].sharesGpus ? lostToSharing(leaf, resource) : 0);
   return leaves_[leaf].capped ? std::min(amount, caps_[leaf][resource]) : amount;
+}
+
+// A GPU with a share in use is not free, and neither are the shares of a GPU that is in use whole.
+Amount NodeTable::lostToSharing(DomainId leaf, ResourceId resource) const {
+  const auto used = [&](ResourceId each) { return capacity(leaf, each) - free(leaf)[each]; };
+  const Amount gpus = capacity(leaf, gpu_);
+  if (resource != gpu_)
+    return std::ranges::count(gpuShares_, resource) * used(gpu_) * capacity(leaf, resource) / gpus;
+  Amount filled = 0;
+  for (const ResourceId share : gpuShares_) {
+    if (used(share) > 0)
+      filled += (times(used(share), gpus) - 1) / std::max<Amount>(capacity(leaf, share), 1) + 1;
+  }
+  return std::max<Amount>(
+      filled, std::distance(sharers_.lower_bound({leaf, 0}), sharers_.lower_bound({leaf + 1, 0})));
 }
 
 bool NodeTable::admits(const Piece& piece, DomainId leaf) const {
@@ -91,8 +113,7 @@ Count NodeTable::tasksAt(const Piece& piece, DomainId leaf) const {
 Count NodeTable::tasksWhenEmpty(const Piece& piece, DomainId leaf) const {
   Count tasks = piece.mostPerNode;
   for (const Need& need : piece.needs) {
-    tasks =
-        std::min(tasks, tasksIn(need.resource < columns_ ? row(capacity_, leaf)[need.resource] : 0, need));
+    tasks = std::min(tasks, tasksIn(capacity(leaf, need.resource), need));
   }
   return piece.cellLevel == 0 ? tasks : std::min(tasks, tasksInCells(piece, node(leaf).cells));
 }
@@ -128,6 +149,7 @@ Allocation NodeTable::allocationOf(const Holding& holding, const Piece& piece) c
     }
     takeCells(allocation);
   }
+  allocation.sharedGpus = holding.sharedGpus;
   if (holding.cells.size() == allocation.cells.size()) allocation.cells = holding.cells;
   return allocation;
 }
@@ -143,20 +165,31 @@ Holding NodeTable::holdingOf(const Allocation& allocation) const {
 
 void NodeTable::add(const Footprint& footprint, int sign) {
   for (const Allocation& allocation : footprint) {
-    Amount* amounts = free_.data() + static_cast<std::ptrdiff_t>(allocation.leaf) * columns_;
-    for (ResourceId resource = 0; resource < columns_; ++resource) {
-      amounts[resource] += sign * allocation.amounts[resource];
-    }
-    for (std::size_t i = 0; i < allocation.cells.size(); ++i) {
-      freeCells_[allocation.leaf][i].cpus += sign * allocation.cells[i].cpus;
-      freeCells_[allocation.leaf][i].gpus += sign * allocation.cells[i].gpus;
-    }
-    leaves_[allocation.leaf].jobs -= sign;
+    add(allocation, sign);
     journal_.push_back(allocation.leaf);
   }
 }
 
+void NodeTable::add(const Allocation& allocation, int sign) {
+  Amount* amounts = free_.data() + static_cast<std::ptrdiff_t>(allocation.leaf) * columns_;
+  for (ResourceId resource = 0; resource < columns_; ++resource) {
+    amounts[resource] += sign * allocation.amounts[resource];
+  }
+  for (std::size_t i = 0; i < allocation.cells.size(); ++i) {
+    freeCells_[allocation.leaf][i].cpus += sign * allocation.cells[i].cpus;
+    freeCells_[allocation.leaf][i].gpus += sign * allocation.cells[i].gpus;
+  }
+  for (const int gpu : allocation.sharedGpus) {
+    if ((sharers_[{allocation.leaf, gpu}] -= sign) == 0) sharers_.erase({allocation.leaf, gpu});
+  }
+  leaves_[allocation.leaf].jobs -= sign;
+}
+
 void NodeTable::setState(NodeId node, NodeState state) {
+  if (isInService(state) != isInService(nodes_[node].state)) {
+    outOfService_ += isInService(state) ? -1 : 1;
+    ++serviceChanges_;
+  }
   nodes_[node].state = leaves_[tree_.leafOf(node)].state = state;
   journal_.push_back(tree_.leafOf(node));
 }

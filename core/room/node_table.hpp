@@ -23,6 +23,7 @@ struct Piece {
   Count mostPerNode = INT32_MAX;
   bool exclusive = false;
   bool allMemory = false;
+  bool wantsDevices = false;
   int cellLevel = 0;  // If negative, the job stays within one such domain on each of its nodes.
 };
 
@@ -32,11 +33,20 @@ struct Allocation {
   Count tasks = 0;
   std::vector<Amount> amounts;  // By resource, of those that nodes have.
   std::vector<Cell> cells;
+  std::vector<int> sharedGpus;
 
   bool operator==(const Allocation&) const = default;
 };
 
 using Footprint = std::vector<Allocation>;
+inline Amount totalOf(const Footprint& footprint, ResourceId resource) {
+  Amount total = 0;
+  for (const Allocation& each : footprint) {
+    if (resource < std::ssize(each.amounts)) total = std::min(total + each.amounts[resource], kMostAmount);
+  }
+  return total;
+}
+
 using Moment = std::int64_t;  // A position in the journal.
 
 class NodeTable {
@@ -53,6 +63,13 @@ class NodeTable {
   int model(DomainId leaf) const { return leaves_[leaf].model; }
   // Of the whole cluster.
   Amount capacity(ResourceId resource) const { return resource < columns_ ? totals_[resource] : 0; }
+  Amount capacity(DomainId leaf, ResourceId resource) const {
+    return resource < columns_ ? row(capacity_, leaf)[resource] : 0;
+  }
+  NodeState state(DomainId leaf) const { return leaves_[leaf].state; }
+  int outOfService() const { return outOfService_; }
+  // Counts the nodes that have left service or returned to it.
+  std::int64_t serviceChanges() const { return serviceChanges_; }
   std::span<const Amount> free(DomainId leaf) const { return row(free_, leaf); }
 
   Count tasksAt(const Piece& piece, DomainId leaf) const;
@@ -69,6 +86,28 @@ class NodeTable {
 
   void occupy(const Footprint& footprint) { add(footprint, -1); }
   void vacate(const Footprint& footprint) { add(footprint, 1); }
+  // Changes nodes for one scope, unknown to the journal, so no gauge may be read meanwhile.
+  class WhatIf {
+   public:
+    explicit WhatIf(NodeTable& table) : table_(table) {}
+    WhatIf(const WhatIf&) = delete;
+    WhatIf& operator=(const WhatIf&) = delete;
+    ~WhatIf() {
+      for (const auto& [allocation, sign] : changes_) table_.add(*allocation, -sign);
+    }
+
+    void occupy(const Allocation& allocation) {
+      table_.add(allocation, changes_.emplace_back(&allocation, -1).second);
+    }
+    void vacate(const Allocation& allocation) {
+      table_.add(allocation, changes_.emplace_back(&allocation, 1).second);
+    }
+
+   private:
+    NodeTable& table_;
+    std::vector<std::pair<const Allocation*, int>> changes_;
+  };
+
   void setState(NodeId node, NodeState state);
 
   // Lets no more than these amounts count as free on the node, until the caps go back to an earlier count.
@@ -89,6 +128,7 @@ class NodeTable {
     int model = 0;
     NodeState state = NodeState::Up;
     bool capped = false;
+    bool sharesGpus = false;  // It has shards or MPS.
   };
 
   std::span<const Amount> row(const std::vector<Amount>& matrix, DomainId leaf) const {
@@ -98,7 +138,9 @@ class NodeTable {
   bool admits(const Piece& piece, DomainId leaf) const;
   Count tasksInCells(const Piece& piece, std::span<const Cell> cells) const;
   void takeCells(Allocation& allocation) const;
+  Amount lostToSharing(DomainId leaf, ResourceId resource) const;
   void add(const Footprint& footprint, int sign);
+  void add(const Allocation& allocation, int sign);
 
   std::vector<Node> nodes_;
   Tree tree_;
@@ -106,12 +148,16 @@ class NodeTable {
   ResourceId cpu_;
   ResourceId memory_;
   ResourceId gpu_;
+  std::vector<ResourceId> gpuShares_;
   int columns_ = 0;
+  int outOfService_ = 0;
+  std::int64_t serviceChanges_ = 0;
   std::vector<Amount> totals_;
   std::vector<Amount> capacity_;  // A row for each leaf, a column for each resource.
   std::vector<Amount> free_;
   std::vector<Leaf> leaves_;
   std::vector<std::vector<Cell>> freeCells_;
+  std::map<std::pair<DomainId, int>, int> sharers_;  // The jobs on each shared GPU of each leaf.
   std::vector<std::vector<Amount>> caps_;
   std::vector<std::pair<DomainId, std::vector<Amount>>> capUndo_;
   std::vector<DomainId> journal_;

@@ -1,6 +1,7 @@
 #include "core/room/placer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace cohort::core {
 namespace {
@@ -16,6 +17,15 @@ std::optional<Spread> spreadOf(const Fit& fit) {
   const bool boundAbove = kind.maxNodes > 0 && kind.maxNodes < fit.tasks && !onOneNode;
   if (!boundBelow && !boundAbove && quorums.empty()) return std::nullopt;
   return Spread{kind.minNodes, kind.maxNodes, quorums};
+}
+
+// The lowest level of which one domain holds a job that prefers one.
+int closestLevel(const Room& room, const Extent& extent) {
+  int level = extent.level;
+  while (extent.mode == Mode::Preferred && level < extent.widest &&
+         !room.someHolds(level, extent.tasks / room.segment().size))
+    ++level;
+  return level;
 }
 
 bool takesAnyNode(const Fit& fit) { return fit.tasks == 1 && !spreadOf(fit); }
@@ -55,13 +65,16 @@ Count Placer::slack(const Fit& fit) {
   return 1 + (slots - fit.tasks / size) / quotientUp(fit.gauge->mostPerNode, size);
 }
 
-bool Placer::couldEverRun(const Fit& fit) {
+bool Placer::couldEverRun(const Fit& fit, bool onlyInService) {
   if (fit.gauge->mostPerNode == 0) return false;
-  if (takesAnyNode(fit)) return true;
-  auto& verdicts = fit.alternative->everRuns;
-  const std::pair<const Gauge*, Count> question(fit.gauge, fit.tasks);
-  if (const auto known = verdicts.find(question); known != verdicts.end()) return known->second;
-  return verdicts[question] = hasPlacement(gauges_.roomWhenEmpty(*fit.gauge), extentOf(fit), fit);
+  onlyInService = onlyInService && nodeTable_.outOfService() > 0;
+  if (takesAnyNode(fit) && !onlyInService) return true;
+  auto& verdict = fit.alternative->runsWhenEmpty[{fit.gauge, fit.tasks, onlyInService}];
+  const std::int64_t changes = onlyInService ? nodeTable_.serviceChanges() : 0;
+  if (std::exchange(verdict.serviceChanges, changes) != changes) {
+    verdict.runs = hasPlacement(gauges_.roomWhenEmpty(*fit.gauge, onlyInService), extentOf(fit), fit);
+  }
+  return verdict.runs;
 }
 
 Amount Placer::leastUse(const Fit& fit, const Need& need) const {
@@ -84,7 +97,8 @@ std::optional<Placement> Placer::placeBySample(const Fit& fit) {
   if (!sample.complete || sample.count == 0) return std::nullopt;
   const int sign = strategy_ == Strategy::LeastAllocated ? -1 : 1;
   const DomainId best = std::ranges::min(sample.nodes(), {}, [&](DomainId leaf) {
-    return std::pair(sign * nodeTable_.tasksAt(fit.gauge->piece, leaf), leaf);
+    return std::tuple(preference_.rank(fit.gauge->piece, leaf),
+                      sign * nodeTable_.tasksAt(fit.gauge->piece, leaf), leaf);
   });
   return Placement{{nodeTable_.tree().nodeAt(best), 1}};
 }
@@ -112,18 +126,34 @@ void Placer::preferFullNodes(const Fit& fit, const Room& room, Placement& placem
   std::ranges::sort(placement, {}, [&](const NodeTasks& placed) { return tree.leafOf(placed.node); });
 }
 
-Footprint Placer::place(const Fit& fit) {
-  std::optional<Placement> placement = placeBySample(fit);
-  if (!placement) {
-    const Room& room = gauges_.room(*fit.gauge);
-    const auto spread = spreadOf(fit);
-    placement = spread ? cohort::core::place(room, extentOf(fit), *spread, strategy_)
-                       : cohort::place(room, extentOf(fit), strategy_);
-    const bool bound = fit.gauge->piece.mostPerNode == fit.gauge->mostPerNode;
-    if (bound && strategy_ != Strategy::LeastAllocated && fit.alternative->filter->nodes.quorums.empty()) {
-      preferFullNodes(fit, room, *placement);
-    }
+Placement Placer::placeByRoom(const Fit& fit, const OwnedDomains* home) {
+  const Piece& piece = fit.gauge->piece;
+  const Extent extent = extentOf(fit);
+  const auto suffices = [&](const Room& each) { return hasPlacement(each, extent, fit); };
+  const Room& all = gauges_.room(*fit.gauge);
+  const std::optional<Room> best = preference_.best(all, piece, fit.fewestNodes() > 1, suffices);
+  std::optional<Room> inUse;
+  if (home != nullptr) {
+    const int closest = closestLevel(best ? *best : all, extent);
+    inUse = NodePreference::inUse(best ? *best : all, *home, [&](const Room& each) {
+      return suffices(each) && closestLevel(each, extent) == closest;
+    });
   }
+  const Room& room = inUse ? *inUse : best ? *best : all;
+
+  const auto spread = spreadOf(fit);
+  Placement placement =
+      spread ? core::place(room, extent, *spread, strategy_) : cohort::place(room, extent, strategy_);
+  const bool bound = piece.mostPerNode == fit.gauge->mostPerNode;
+  if (bound && strategy_ != Strategy::LeastAllocated && fit.alternative->filter->nodes.quorums.empty()) {
+    preferFullNodes(fit, room, placement);
+  }
+  return placement;
+}
+
+Footprint Placer::place(const Fit& fit, const OwnedDomains* home) {
+  std::optional<Placement> placement = home == nullptr ? placeBySample(fit) : std::nullopt;
+  if (!placement) placement = placeByRoom(fit, home);
   Footprint footprint;
   footprint.reserve(placement->size());
   for (const auto& [node, tasks] : *placement) {

@@ -2,7 +2,7 @@
 // once. Most such jobs find room by waiting a small part of the time that their victims would lose.
 #pragma once
 
-#include "core/victims/victims.hpp"
+#include "core/victims/claim.hpp"
 
 namespace cohort::core {
 

@@ -1,34 +1,35 @@
-// What it costs to preempt a job: its dominant resource times the time that it has run.
+// What it costs to preempt jobs.
 #pragma once
 
-#include "core/victims/victims.hpp"
+#include "core/victims/rights.hpp"
 
 namespace cohort::core {
 
+// Of one victim or of a set. The first difference decides.
+struct Price {
+  int resort = 0;  // See Ground. Grounds that are equally good share a number.
+  std::int64_t priority = INT64_MIN;
+  int cancelled = 0;  // Jobs that cannot be requeued.
+  double loss = 0;    // Dominant resource × time run.
+
+  auto operator<=>(const Price&) const = default;
+  Price operator+(const Price& other) const {
+    return {std::max(resort, other.resort), std::max(priority, other.priority), cancelled + other.cancelled,
+            loss + other.loss};
+  }
+};
+
 class Prices {
  public:
-  Prices(const Cluster& cluster, Time now);
+  Prices(const Cluster& cluster, Time now, Reach reach = Reach::Lawful);
 
-  double of(const Running& job) const;
-  double of(const Victims& victims) const;
+  Price of(Running* job, Ground ground) const;
 
  private:
+  const Cluster& cluster_;
   Time now_;
+  bool onlyWaits_;
   double restart_;
 };
-
-struct Priced {
-  Running* job = nullptr;
-  double cost = 0;
-};
-
-using Bundle = std::vector<Priced>;
-
-double costOf(std::span<const Priced> bundle);
-bool isCheaper(const Priced& a, const Priced& b);
-
-// Jobs that could stand in for the usual victims, from the queues that `mayGo` admits. The cheapest first.
-Bundle cheapestCandidates(Cluster& cluster, const Claim& claim, const Victims& usual,
-                          const std::function<bool(const Queue&)>& mayGo);
 
 }  // namespace cohort::core

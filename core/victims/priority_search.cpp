@@ -1,13 +1,13 @@
 // The victim search while fair sharing is off. Candidates come in three classes: those of queues that the
 // job outranks because it asks for its own side's quota, those of its peers, and those of its own queue.
-#include "core/victims/search.hpp"
+#include "core/victims/kueue_search.hpp"
 
 namespace cohort::core {
 namespace {
 
 class PrioritySearch {
  public:
-  explicit PrioritySearch(VictimSearch& search)
+  explicit PrioritySearch(KueueSearch& search)
       : search_(search), claim_(search.claim()), policy_(*claim_.workload->queue->policy) {}
 
   Victims run() {
@@ -46,11 +46,6 @@ class PrioritySearch {
     });
   }
 
-  bool isSoft(const Running& job) const {
-    return policy_.borrowWithinCohort != Preempts::Never && job.priority < claim_.workload->priority &&
-           job.priority <= policy_.maxPriorityThreshold.value_or(INT64_MAX);
-  }
-
   Victims pass(bool modest) {
     const Cause onPeers = modest ? Cause::InCohortReclamation : Cause::InCohortReclaimWhileBorrowing;
     if (modest && !couldStayWithinQuota()) return {};
@@ -74,7 +69,8 @@ class PrioritySearch {
     const auto later = [](const Running* a, const Running* b) { return VictimFirst()(b, a); };
     const auto enter = [&](const Tenant& queue) {
       Running* job = search_.front(queue);
-      if (job == nullptr || (cause == Cause::InCohortReclaimWhileBorrowing && !isSoft(*job))) return;
+      if (job == nullptr || (cause == Cause::InCohortReclaimWhileBorrowing && !search_.rights().isSoft(*job)))
+        return;
       fronts.push_back(job);
       std::ranges::push_heap(fronts, later);
     };
@@ -84,14 +80,14 @@ class PrioritySearch {
       Running& job = *fronts.back();
       fronts.pop_back();
       const Tenant& queue = *job.queue->tenant;
-      if (cause != Cause::InClusterQueue && !isExposed(claim_, queue)) continue;
+      if (cause != Cause::InClusterQueue && !search_.rights().exposes(queue)) continue;
       if (search_.take(job, cause, modest)) return true;
       enter(queue);
     }
     return false;
   }
 
-  VictimSearch& search_;
+  KueueSearch& search_;
   const Claim& claim_;
   const ClusterQueue& policy_;
   Queues outranked_;
@@ -100,6 +96,6 @@ class PrioritySearch {
 
 }  // namespace
 
-Victims searchByPriority(VictimSearch& search) { return PrioritySearch(search).run(); }
+Victims searchByPriority(KueueSearch& search) { return PrioritySearch(search).run(); }
 
 }  // namespace cohort::core

@@ -1,5 +1,5 @@
 // The victim search under fair sharing: always from the queue that is furthest above its share.
-#include "core/victims/search.hpp"
+#include "core/victims/kueue_search.hpp"
 
 namespace cohort::core {
 namespace {
@@ -10,7 +10,7 @@ constexpr int kMostRejections = 64;
 
 class ShareSearch {
  public:
-  explicit ShareSearch(VictimSearch& search)
+  explicit ShareSearch(KueueSearch& search)
       : search_(search),
         claim_(search.claim()),
         strategies_(search.cluster().policy.fairStrategies),
@@ -134,7 +134,6 @@ class ShareSearch {
   const Tenant* highestChild(const Tenant& cohort) {
     const Tenant* best = nullptr;
     for (const Tenant* child : cohort.children) {
-      if (claim_.passesOver(*child)) continue;
       if (isClosed(*child) || (best != nullptr && child->share() < best->share())) continue;
       if (!child->overOnAny(claim_.shortPairs) && !isOurs(*child)) continue;
       if (child->isQueue && front(*child) == nullptr) {
@@ -159,7 +158,7 @@ class ShareSearch {
 
   static constexpr int kChildrenPerStep = 8;
 
-  VictimSearch& search_;
+  KueueSearch& search_;
   const Claim& claim_;
   const std::vector<FairStrategy>& strategies_;
   const bool entitled_;
@@ -171,6 +170,6 @@ class ShareSearch {
 
 }  // namespace
 
-Victims searchByShares(VictimSearch& search) { return ShareSearch(search).run(); }
+Victims searchByShares(KueueSearch& search) { return ShareSearch(search).run(); }
 
 }  // namespace cohort::core

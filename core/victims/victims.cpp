@@ -1,133 +1,69 @@
-#include "core/victims/search.hpp"
+#include "core/victims/victims.hpp"
+
+#include "core/victims/kueue_search.hpp"
+#include "core/victims/node_search.hpp"
 
 namespace cohort::core {
 namespace {
 
-// Two jobs that have each been preempted this often no longer displace each other across queues. That bounds
-// such preemptions, and those within a queue follow a strict order, so preemption always comes to rest.
-constexpr int kWearyAfter = 8;
-
-Preempts ruleFor(const Workload& workload, const Queue& victims) {
-  const ClusterQueue& policy = *workload.queue->policy;
-  return &victims == workload.queue ? policy.withinClusterQueue : policy.reclaimWithinCohort;
+bool isAsInKueue(const Cluster& cluster) {
+  return cluster.policy.settings.victimOrder == VictimOrder::NewestFirst;
 }
 
-bool holdsAny(const Running& job, std::span<const PairId> pairs) {
-  return std::ranges::any_of(pairs, [&](PairId pair) {
-    const auto isInPair = [&](const Charge& each) { return each.account->pair == pair; };
-    return (job.pairBits & bitOf(pair)) != 0 &&
-           (pair < kLastBit || std::ranges::any_of(job.charges, isInPair));
-  });
+Victims searchAsKueue(Cluster& cluster, const Claim& claim) {
+  KueueSearch search(cluster, claim);
+  return cluster.sharesFairly() ? searchByShares(search) : searchByPriority(search);
+}
+
+// For a job that may use only some of a flavor's nodes, victims elsewhere can bring a borrower back within
+// its quota before any that would help is reached. For a mere constraint, NewestFirst accepts that.
+Victims searchOnItsNodes(Cluster& cluster, Claim claim) {
+  const Filter& filter = *claim.fit->alternative->filter;
+  const bool hasQuorum = !filter.nodes.quorums.empty();
+  if (claim.demand.empty() || (isAsInKueue(cluster) && !hasQuorum && !claim.workload->kind->allowedNodes))
+    return {};
+  const Mask& usable = hasQuorum ? filter.nodes.quorums.front().members : claim.fit->gauge->pool->leaves;
+  if (usable.words() == cluster.kinds.nodesOf(claim.demand.front().account->flavor).words()) return {};
+  claim.only = [&usable, only = claim.only](const Running& job) {
+    return (!only || only(job)) &&
+           std::ranges::any_of(job.footprint, [&](const Allocation& each) { return usable.has(each.leaf); });
+  };
+  return searchAsKueue(cluster, claim);
 }
 
 }  // namespace
 
-bool allows(Preempts rule, const Workload& workload, std::int64_t priority, Time submitTime) {
-  if (rule == Preempts::Never || rule == Preempts::Any) return rule == Preempts::Any;
-  if (priority != workload.priority) return priority < workload.priority;
-  return rule == Preempts::LowerOrNewerEqualPriority && submitTime > workload.submitTime;
-}
-
-bool isCandidate(const Claim& claim, const Running& job) {
-  const Workload& workload = *claim.workload;
-  if (job.absent || job.protectedUntil > claim.now || !holdsAny(job, claim.shortPairs)) return false;
-  if (!allows(ruleFor(workload, *job.queue), workload, job.priority, job.submitTime)) return false;
-  const bool bothWeary = std::min(workload.preemptions, job.preemptions) >= kWearyAfter;
-  if (job.queue != workload.queue && (job.neverBorrows || bothWeary)) return false;
-  return !claim.only || claim.only(job);
-}
-
-bool isExposed(const Claim& claim, const Tenant& queue) {
-  const Tenant* own = claim.workload->queue->tenant;
-  const Tenant* tenant = &queue;
-  while (tenant->parent != nullptr && tenant->overOnAny(claim.shortPairs)) tenant = tenant->parent;
-  return tenant != &queue && tenant->contains(*own);
-}
-
-bool isMet(Cluster& cluster, const Claim& claim) {
-  return fits(claim.demand) && !(claim.workload->neverBorrows && wouldBorrow(claim.demand)) &&
-         (!claim.fit || cluster.placer.hasRoom(*claim.fit));
-}
-
+// Kueue's search is quick and mostly finds a set. It also says how far shares and priorities reach.
 Victims findVictims(Cluster& cluster, const Claim& claim) {
-  VictimSearch search(cluster, claim);
-  return cluster.sharesFairly() ? searchByShares(search) : searchByPriority(search);
+  if (claim.reach != Reach::Lawful) return firstLawfulSet(cluster, claim);
+  Victims victims = searchAsKueue(cluster, claim);
+  if (!claim.fit) return victims;
+  if (victims.empty()) victims = searchOnItsNodes(cluster, claim);
+  return victims.empty() && searchesByNode(cluster, *claim.workload) ? firstLawfulSet(cluster, claim)
+                                                                     : victims;
 }
 
-Without::Without(Cluster& cluster, const Victims& victims, bool onNodesToo)
-    : cluster_(cluster), victims_(victims), onNodesToo_(onNodesToo) {
-  for (const Target& victim : victims_) cluster_.takeAway(*victim.job, onNodesToo_);
+bool searchesByNode(const Cluster& cluster, const Workload& workload) {
+  return (!isAsInKueue(cluster) && workload.queue->policy->reclaimWithinCohort != Preempts::Never) ||
+         reachesBeyondQuotas(cluster, workload);
 }
 
-Without::~Without() {
-  for (const Target& victim : victims_) cluster_.giveBack(*victim.job, onNodesToo_);
+bool weighsVictims(const Cluster& cluster) {
+  return cluster.policy.settings.reclaimPatience > 0 || !isAsInKueue(cluster) ||
+         !cluster.domainOwners.empty() || cluster.runsPreemptClasses();
 }
 
-VictimSearch::VictimSearch(Cluster& cluster, const Claim& claim)
-    : cluster_(cluster), claim_(claim), dryRun_(cluster.gauges), withJob_(claim.demand) {
-  ++cluster_.searches;
-  cluster_.effort += std::ssize(claim.demand);
-}
-
-SearchMark& VictimSearch::mark(const Tenant& tenant) {
-  SearchMark& mark = cluster_.searchMarks[tenant.index];
-  if (mark.search == cluster_.searches) return mark;
-  ++cluster_.effort;
-  mark = {cluster_.searches};
-  if (tenant.isQueue) mark.next = cluster_.queueOf(tenant).running.begin();
-  return mark;
-}
-
-Running* VictimSearch::findFront(const Tenant& queue) {
-  const Workload& workload = *claim_.workload;
-  const Queue& victims = cluster_.queueOf(queue);
-  const Preempts rule = ruleFor(workload, victims);
-  SearchMark& list = mark(queue);
-  if (claim_.passesOver(queue)) return nullptr;
-  for (; list.next != victims.running.end(); ++list.next, ++cluster_.effort) {
-    Running& job = **list.next;
-    if (isCandidate(claim_, job)) return list.front = &job;
-    // Priorities only rise from here.
-    if (!allows(rule, workload, job.priority, kNever)) break;
+Victims cheapestVictims(Cluster& cluster, Claim claim, Victims found) {
+  // Victims that are about to end cost nothing, if the job may wait for them.
+  if (const Time patience = cluster.policy.settings.reclaimPatience;
+      patience > 0 && claim.reach != Reach::Anyone) {
+    Claim patient = claim;
+    patient.only = [&](const Running& job) { return job.endTime <= claim.now + patience; };
+    if (Victims ending = findVictims(cluster, patient); !ending.empty()) return ending;
   }
-  return list.front = nullptr;
-}
-
-void VictimSearch::pass(const Tenant& queue) {
-  SearchMark& list = mark(queue);
-  ++list.next;
-  list.front = nullptr;
-}
-
-bool VictimSearch::fits(bool modest) {
-  const bool withinQuota = modest || claim_.workload->neverBorrows;
-  for (const Charge& each : claim_.demand) {
-    if (each.account->free() < 0 || (withinQuota && each.account->over())) return false;
-  }
-  return !claim_.fit || cluster_.placer.hasRoom(*claim_.fit);
-}
-
-bool VictimSearch::take(Running& job, Cause cause, bool modest) {
-  taken_.push_back({&job, cause});
-  cluster_.takeAway(job, claim_.fit.has_value());
-  return fits(modest);
-}
-
-Victims VictimSearch::trim(bool modest) {
-  for (auto victim = taken_.rbegin() + 1; victim != taken_.rend(); ++victim) {
-    cluster_.giveBack(*victim->job, claim_.fit.has_value());
-    if (!fits(modest)) cluster_.takeAway(*victim->job, claim_.fit.has_value());
-  }
-  std::erase_if(taken_, [](const Target& victim) { return !victim.job->absent; });
-  Victims victims = taken_;
-  abandon();
-  return victims;
-}
-
-void VictimSearch::abandon() {
-  for (const Target& victim : taken_) cluster_.giveBack(*victim.job, claim_.fit.has_value());
-  taken_.clear();
-  ++cluster_.searches;
+  const bool isKueues = isAsInKueue(cluster) && claim.reach == Reach::Lawful &&
+                        std::ranges::count(found, Cause::OtherPreemptType, &Target::cause) == 0;
+  return isKueues ? found : cheapestLawfulSet(cluster, std::move(claim), std::move(found));
 }
 
 }  // namespace cohort::core

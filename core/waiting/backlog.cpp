@@ -1,18 +1,21 @@
 #include "core/waiting/backlog.hpp"
 
-#include "core/quota/demand.hpp"
+#include <utility>
+
+#include "core/victims/rights.hpp"
 
 namespace cohort::core {
 namespace {
 
 constexpr std::size_t kMostFailures = 64;
-constexpr Waiting::Rank kBeforeAll{INT64_MIN, 0, 0, 0, 0};
-constexpr Waiting::Rank kAfterAll{INT64_MAX, INT64_MAX, 0, 0, 0};
+constexpr Workload::Rank kBeforeAll{false, INT64_MIN, 0, 0, 0, 0};
+constexpr Workload::Rank kAfterAll{true, INT64_MAX, INT64_MAX, 0, 0, 0};
 
 // The parts of a heterogeneous job each stand alone.
 auto lineOf(const Workload& workload) {
   return std::tuple(workload.kind.get(), workload.tasks, workload.priority, workload.timeLimit,
-                    workload.preemptions, workload.neverBorrows, workload.leader == 0 ? 0 : workload.id);
+                    workload.exemptTime, workload.preemptions, workload.neverBorrows,
+                    workload.leader == 0 ? 0 : workload.id);
 }
 
 bool isNoLarger(const Piece& a, const Piece& b) {
@@ -32,13 +35,13 @@ bool isSpreadAlike(const Kind& a, const Kind& b) {
 
 bool Backlog::ByLine::operator()(const Waiting* a, const Waiting* b) const {
   const auto order = lineOf(a->workload) <=> lineOf(b->workload);
-  return order != 0 ? order < 0 : a->rank() < b->rank();
+  return order != 0 ? order < 0 : a->workload.rank() < b->workload.rank();
 }
 
 void Backlog::addHead(Waiting& job) {
   heads_.insert(&job);
-  untried_ = std::min(untried_, job.rank());
-  unknown_ = std::min(unknown_, job.rank());
+  untried_ = std::min(untried_, job.workload.rank());
+  unknown_ = std::min(unknown_, job.workload.rank());
 }
 
 void Backlog::insert(Waiting& job) {
@@ -58,7 +61,7 @@ void Backlog::erase(Waiting& job) {
   const auto next = lines_.erase(lines_.find(&job));
   if (heads_.erase(&job) == 0 || next == lines_.end() || lineOf((*next)->workload) != lineOf(job.workload))
     return;
-  (*next)->impossible = job.impossible;
+  std::tie((*next)->prospect, (*next)->prospectAt) = std::tie(job.prospect, job.prospectAt);
   addHead(**next);
 }
 
@@ -72,10 +75,14 @@ std::vector<JobId> Backlog::inOrder() const {
   return ids;
 }
 
-Waiting* Backlog::first(bool skipImpossible) const {
-  for (Waiting* job : heads_) {
-    if (skipImpossible && !job->impossible) job->impossible = isImpossible(*cluster_, job->workload);
-    if (!skipImpossible || !*job->impossible) return job;
+Waiting* Backlog::first(Prospect least, std::size_t among) const {
+  const std::int64_t changes = cluster_->nodeTable.serviceChanges();
+  for (auto head = heads_.begin(); head != heads_.end() && among-- > 0; ++head) {
+    Waiting& job = **head;
+    if (least == Prospect::Never) return &job;
+    if (std::exchange(job.prospectAt, changes) != changes || !job.prospect)
+      job.prospect = prospectOf(*cluster_, job.workload);
+    if (*job.prospect >= least) return &job;
   }
   return nullptr;
 }
@@ -83,10 +90,11 @@ Waiting* Backlog::first(bool skipImpossible) const {
 // Whether `b` cannot start without victims if `a` cannot.
 bool Backlog::asksNoMore(const Workload& a, const Workload& b) const {
   if (a.leader != 0 || b.leader != 0) return a.id == b.id;
-  if (a.tasks > b.tasks || a.timeLimit > b.timeLimit || a.neverBorrows > b.neverBorrows) return false;
+  if (a.tasks > b.tasks || a.neverBorrows > b.neverBorrows) return false;
   if (a.kind == b.kind && a.tasks == b.tasks) return true;
   const Kind& x = *a.kind;
   const Kind& y = *b.kind;
+  if (x.preemptableClasses != y.preemptableClasses || x.inReservation != y.inReservation) return false;
   if (!x.plain || y.alternatives.empty() || !isNoLarger(x.piece, y.piece)) return false;
   const bool sameFilter = y.alternatives.size() == 1 && x.alternatives[0].filter == y.alternatives[0].filter;
   if (!sameFilter && !(x.unfiltered && x.allowedNodes == y.allowedNodes)) return false;
@@ -95,26 +103,44 @@ bool Backlog::asksNoMore(const Workload& a, const Workload& b) const {
   return (a.tasks == 1 && x.minNodes <= 1) || (isSpreadAlike(x, y) && tree.widestLevel(1) == tree.islands());
 }
 
+bool Backlog::refutes(const Failure& failure, const Workload& workload) const {
+  const Workload& failed = failure.workload;
+  if (failure.verdict == Verdict::Waits || workload.leader != 0) return asksNoMore(failed, workload);
+  const auto alike = [](const Workload& each) {
+    return std::tuple(each.kind.get(), each.tasks, each.priority, each.neverBorrows, each.leader);
+  };
+  return alike(failed) == alike(workload) && failed.rank() <= workload.rank() &&
+         failed.timeLimit <= workload.timeLimit && failed.exemptTime <= workload.exemptTime;
+}
+
 bool Backlog::isHopeless(const Workload& workload) const {
   const bool ageCounts = workload.queue->policy->withinClusterQueue == Preempts::LowerOrNewerEqualPriority;
-  return std::ranges::any_of(hopeless_, [&](const Workload& failed) {
+  return std::ranges::any_of(hopeless_, [&](const Failure& failure) {
+    const Workload& failed = failure.workload;
     const bool noWeaker =
         failed.priority > workload.priority ||
         (failed.priority == workload.priority && (!ageCounts || failed.submitTime <= workload.submitTime));
-    return noWeaker && failed.preemptions <= workload.preemptions && asksNoMore(failed, workload);
+    return noWeaker && failed.preemptions <= workload.preemptions && refutes(failure, workload);
   });
 }
 
 bool Backlog::isRefuted(const Workload& workload) const {
-  return std::ranges::any_of(failures_, [&](const Failure& failure) {
-    return !failure.doubtful && asksNoMore(failure.workload, workload);
-  });
+  return std::ranges::any_of(
+      failures_, [&](const Failure& failure) { return !failure.doubtful && refutes(failure, workload); });
 }
 
-void Backlog::addFailure(const Workload& workload) {
-  std::erase_if(failures_, [&](const Failure& failure) { return asksNoMore(workload, failure.workload); });
+bool Backlog::waitsForAHold() const {
+  return std::ranges::count(failures_, Verdict::WaitsForAHold, &Failure::verdict) +
+             std::ranges::count(hopeless_, Verdict::WaitsForAHold, &Failure::verdict) >
+         0;
+}
+
+void Backlog::addFailure(const Failure& failure) {
+  std::erase_if(failures_, [&](const Failure& other) {
+    return failure.verdict <= other.verdict && refutes(failure, other.workload);
+  });
   if (failures_.size() < kMostFailures) {
-    failures_.push_back({workload});
+    failures_.push_back(failure);
   } else {
     failuresOverflowed_ = true;
   }
@@ -132,65 +158,65 @@ void Backlog::noteRelease() {
 void Backlog::forgetSearches() {
   ++epoch_;
   hopeless_.clear();
+  std::erase_if(failures_, [](const Failure& failure) { return failure.verdict == Verdict::WaitsForAHold; });
   skippedSearches_ = false;
   untried_ = unknown_ = kBeforeAll;
 }
 
 // Returns whether they all still fail.
 bool Backlog::confirmFailures(const Try& tryJob) {
-  for (std::size_t i = 0; i < failures_.size(); ++i) {
-    if (!failures_[i].doubtful) continue;
-    if (tryJob(failures_[i].workload, false) == Verdict::Starts) return false;
-    const Workload workload = failures_[i].workload;
-    failures_[i].doubtful = false;
-    // Larger jobs that failed while this one was in doubt.
-    const auto isLarger = [&](const Failure& other) {
-      return other.workload.id != workload.id && asksNoMore(workload, other.workload);
-    };
-    if (std::erase_if(failures_, isLarger) > 0) i = SIZE_MAX;
+  const auto isDoubtful = [](const Failure& failure) { return failure.doubtful; };
+  for (auto next = failures_.begin();
+       (next = std::ranges::find_if(failures_, isDoubtful)) != failures_.end();) {
+    const Failure failure{next->workload, tryJob(next->workload, false)};
+    if (failure.verdict == Verdict::Starts) return false;
+    // It no longer speaks for larger jobs.
+    if (failure.verdict > next->verdict) unknown_ = kBeforeAll;
+    failures_.erase(next);
+    addFailure(failure);
   }
   return true;
 }
 
 bool Backlog::isDueForSearch(const Waiting& job) {
-  if (job.searchedIn == epoch_) return false;
+  if (job.searchedIn == epoch_ || (!mayPreempt(job.workload) && job.workload.leader == 0)) return false;
   const bool affordable = job.searchedIn < 0 || allowance_->remains();
   skippedSearches_ = skippedSearches_ || !affordable;
   return affordable;
 }
 
-bool Backlog::tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims) {
+Backlog::Verdict Backlog::tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims) {
   const std::int64_t effort = cluster_->effort;
   const Verdict verdict = tryJob(job.workload, withVictims);
   if (withVictims && job.searchedIn >= 0) allowance_->spend(cluster_->effort - effort);
+  if (verdict == Verdict::Starts) return verdict;
+  job.searchedIn = epoch_;
+  if (withVictims && hopeless_.size() < kMostFailures) hopeless_.push_back({job.workload, verdict});
+  return verdict == Verdict::WaitsAsOwner ? Verdict::Waits : verdict;
+}
+
+bool Backlog::startsAnyway(Waiting& job, const Try& tryJob) {
+  const Verdict verdict = tryAndRecord(job, tryJob, isDueForSearch(job));
+  if (verdict == Verdict::WaitsForAHold) addFailure({job.workload, verdict});
+  return verdict == Verdict::Starts;
+}
+
+bool Backlog::starts(Waiting& job, const Try& tryJob) {
+  const bool withVictims = isDueForSearch(job) && !isHopeless(job.workload);
+  const bool refuted = isRefuted(job.workload);
+  const Verdict verdict = withVictims || !refuted ? tryAndRecord(job, tryJob, withVictims) : Verdict::Waits;
   if (verdict == Verdict::Starts) return true;
   job.searchedIn = epoch_;
-  if (withVictims && hopeless_.size() < kMostFailures) {
-    Workload& failed = hopeless_.emplace_back(job.workload);
-    if (verdict != Verdict::WaitsForAHold) failed.timeLimit = 0;
-  }
+  if (!refuted) addFailure({job.workload, verdict});
   return false;
 }
 
-bool Backlog::startsAnyway(Waiting& job, const Try& tryJob, bool mayPreempt) {
-  return tryAndRecord(job, tryJob, mayPreempt && isDueForSearch(job));
-}
-
-bool Backlog::starts(Waiting& job, const Try& tryJob, bool mayPreempt) {
-  const bool withVictims = mayPreempt && isDueForSearch(job) && !isHopeless(job.workload);
-  const bool refuted = isRefuted(job.workload);
-  if ((withVictims || !refuted) && tryAndRecord(job, tryJob, withVictims)) return true;
-  job.searchedIn = epoch_;
-  if (!refuted) addFailure(job.workload);
-  return false;
-}
-
-Waiting* Backlog::findStartable(const Try& tryJob, bool mayPreempt) {
+Waiting* Backlog::findStartable(const Try& tryJob) {
   if (confirmFailures(tryJob)) untried_ = std::max(untried_, unknown_);
   for (auto head = heads_.lower_bound(untried_); head != heads_.end(); ++head) {
-    untried_ = (*head)->rank();
+    untried_ = (*head)->workload.rank();
     unknown_ = std::max(unknown_, untried_);
-    if (starts(**head, tryJob, mayPreempt)) return *head;
+    if (starts(**head, tryJob)) return *head;
   }
   untried_ = unknown_ = kAfterAll;
   // Every head has a fresh failure to its name, so what is still in doubt stood for jobs that have left.

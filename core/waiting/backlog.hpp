@@ -7,26 +7,27 @@
 
 #include <functional>
 
-#include "core/cluster.hpp"
+#include "core/quota/demand.hpp"
 #include "core/waiting/allowance.hpp"
 
 namespace cohort::core {
 
 struct Waiting {
   Workload workload;
-  std::int64_t multifactor = 0;
-  std::int64_t searchedIn = -1;    // The backlog's epoch in which victims were last sought for it in vain.
-  std::optional<bool> impossible;  // Known once somebody has asked.
 
-  using Rank = std::tuple<std::int64_t, std::int64_t, Time, JobId, std::size_t>;  // Lower goes first.
-  Rank rank() const {
-    return {-workload.priority, -multifactor, workload.submitTime, workload.id, workload.variant};
-  }
+  std::int64_t searchedIn = -1;      // The backlog's epoch in which victims were last sought for it in vain.
+  std::optional<Prospect> prospect;  // Known once somebody has asked,
+  std::int64_t prospectAt = 0;       // and until this count of NodeTable::serviceChanges() moves on.
 };
 
 class Backlog {
  public:
-  enum class Verdict { Starts, Waits, WaitsForAHold };
+  enum class Verdict {
+    Starts,
+    Waits,          // And so does any job that asks for more.
+    WaitsForAHold,  // A job that asks for more may not be bound by it.
+    WaitsAsOwner,   // Under a guaranteeLevel, a job that asks for more may displace more.
+  };
   using Try = std::function<Verdict(const Workload&, bool withVictims)>;
 
   // Searches for victims that have failed before draw on the allowance, and are left out when it is spent.
@@ -37,24 +38,25 @@ class Backlog {
   bool empty() const { return heads_.empty(); }
   std::size_t size() const { return lines_.size(); }
   std::vector<JobId> inOrder() const;
-  // Null if there is none.
-  Waiting* first(bool skipImpossible) const;
+  // The first job with at least that prospect, among the first so many that differ. Null if there is none.
+  Waiting* first(Prospect least, std::size_t among = SIZE_MAX) const;
 
   // The first job that can start, which is then also the last that was tried. Null if there is none.
-  Waiting* findStartable(const Try& tryJob, bool mayPreempt);
+  Waiting* findStartable(const Try& tryJob);
   // Resources were freed, so jobs may fit that did not.
   void noteRelease();
-  // Victims are to be sought again.
+  // Victims are to be sought again, and holds to be tried.
   void forgetSearches();
-  bool hasFailedSearches() const { return !hopeless_.empty() || skippedSearches_; }
+  bool hasFailedSearches() const { return !hopeless_.empty() || skippedSearches_ || waitsForAHold(); }
+  bool waitsForAHold() const;
   // Tries one job out of turn, whatever others have shown.
-  bool startsAnyway(Waiting& job, const Try& tryJob, bool mayPreempt);
+  bool startsAnyway(Waiting& job, const Try& tryJob);
 
  private:
   struct ByRank {
     using is_transparent = void;
-    static Waiting::Rank rankOf(const Waiting* job) { return job->rank(); }
-    static const Waiting::Rank& rankOf(const Waiting::Rank& rank) { return rank; }
+    static Workload::Rank rankOf(const Waiting* job) { return job->workload.rank(); }
+    static const Workload::Rank& rankOf(const Workload::Rank& rank) { return rank; }
     bool operator()(const auto& a, const auto& b) const { return rankOf(a) < rankOf(b); }
   };
   struct ByLine {
@@ -62,18 +64,20 @@ class Backlog {
   };
   struct Failure {
     Workload workload;
+    Verdict verdict = Verdict::Waits;
     bool doubtful = false;  // It failed before the last release.
   };
 
   void addHead(Waiting& job);
   bool asksNoMore(const Workload& a, const Workload& b) const;
+  bool refutes(const Failure& failure, const Workload& workload) const;
   bool isDueForSearch(const Waiting& job);
   bool isHopeless(const Workload& workload) const;
   bool isRefuted(const Workload& workload) const;
-  void addFailure(const Workload& workload);
+  void addFailure(const Failure& failure);
   bool confirmFailures(const Try& tryJob);
-  bool starts(Waiting& job, const Try& tryJob, bool mayPreempt);
-  bool tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims);
+  bool starts(Waiting& job, const Try& tryJob);
+  Verdict tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims);
 
   Cluster* cluster_;
   Allowance* allowance_;
@@ -81,13 +85,13 @@ class Backlog {
   std::set<Waiting*, ByRank> heads_;
   std::vector<Failure> failures_;  // Without victims. None asks for more than another.
   bool failuresOverflowed_ = false;
-  std::vector<Workload> hopeless_;  // Failed with victims, in this epoch.
+  std::vector<Failure> hopeless_;  // Failed with victims, in this epoch.
   bool skippedSearches_ = false;
   std::int64_t epoch_ = 0;
   // Heads before the first have failed since the last release. Those before the second have been searched
   // for, and ask for no less than one of the failures.
-  Waiting::Rank untried_;
-  Waiting::Rank unknown_;
+  Workload::Rank untried_;
+  Workload::Rank unknown_;
 };
 
 }  // namespace cohort::core

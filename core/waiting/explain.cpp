@@ -53,7 +53,10 @@ class Explainer {
           explainAlternative(FlavorOptions(cluster_, workload_, alternative, attempt_.floors), alternative);
       if (!best || hope(wait) > hope(*best)) best = std::move(wait);
     }
-    return std::move(*best);
+    const bool lacksNodes = best->permanent && best->reason != Reason::Quota;
+    return lacksNodes && workload_.kind->awaitsReservedNodes
+               ? Wait{Reason::Room, "the nodes that it needs are reserved"}
+               : std::move(*best);
   }
 
  private:
@@ -194,9 +197,9 @@ class Explainer {
       return {flavor, Reason::Quota, "the free nodes would give it more than its quota"};
     const Hold& hold = *attempt_.brokenHold;
     const Time minutes = (std::max<Time>(hold.from - now_, 0) + 59) / 60;
-    return {flavor, Reason::Held,
-            "what it needs is held for job " + to_string(hold.workload.id) + ", due in " +
-                counted(minutes, "minute")};
+    const std::string when =
+        hold.isOpenEnded ? ", which has waited longer" : ", due in " + counted(minutes, "minute");
+    return {flavor, Reason::Held, "what it needs is held for job " + to_string(hold.workload.id) + when};
   }
 
   Cluster& cluster_;

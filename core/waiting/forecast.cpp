@@ -1,5 +1,7 @@
 #include "core/waiting/forecast.hpp"
 
+#include <deque>
+
 namespace cohort::core {
 namespace {
 
@@ -9,8 +11,7 @@ class Future {
  public:
   Future(Cluster& cluster, const Holds& holds, Time now)
       : cluster_(cluster), dryRun_(cluster.gauges), next_(cluster.byEndTime().begin()), times_{now} {
-    for (const Queue& queue : cluster.queues) {
-      const Hold* hold = holds.of(queue);
+    for (const auto& hold : holds.all()) {
       if (hold != nullptr && hold->until < kNever && hold->until > now) holdEnds_.push_back(hold->until);
     }
     std::ranges::sort(holdEnds_, std::greater());
@@ -84,34 +85,72 @@ std::optional<std::size_t> firstThat(Works works, std::size_t guess, Clamp clamp
   return high;
 }
 
+std::vector<Admission> admit(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time time,
+                             Depth depth) {
+  if (parts.size() > 1) return attemptAll(cluster, holds, parts, time, depth);
+  Attempt result = attempt(cluster, holds, parts.front(), time, depth);
+  return result.admission ? std::vector{std::move(*result.admission)} : std::vector<Admission>();
+}
+
+Hold holdFor(Cluster& cluster, std::vector<Admission> admissions, bool neverBorrows) {
+  Hold hold;
+  Victims victims;
+  for (Admission& admission : admissions) {
+    place(cluster, admission);
+    std::ranges::copy(admission.victims, std::back_inserter(victims));
+    std::ranges::copy(admission.footprint, std::back_inserter(hold.spareRoom));
+  }
+  const Gauges::DryRun dryRun(cluster.gauges);
+  const Without without(cluster, victims, true);
+  hold.demand = admissions.front().demand;
+  hold.lender = lenderOf(hold.demand);
+  for (Allocation& each : hold.spareRoom) {
+    std::ranges::transform(cluster.nodeTable.free(each.leaf), each.amounts, each.amounts.begin(),
+                           [](Amount free, Amount taken) { return std::max<Amount>(0, free - taken); });
+  }
+  std::deque<WithDemand> demands;
+  for (const Admission& admission : admissions) demands.emplace_back(admission.demand);
+  for (const Admission& admission : admissions) {
+    for (const Charge& each : admission.demand) {
+      for (Account* account = each.account; account != nullptr; account = account->parent) {
+        const Amount spare = neverBorrows && account == each.account ? account->ownFree() : account->free();
+        hold.spareQuota.push_back({account, std::max<Amount>(0, spare)});
+      }
+    }
+  }
+  return hold;
+}
+
 class Forecaster {
  public:
-  Forecaster(Cluster& cluster, Holds& holds, const Workload& workload, Time now)
-      : cluster_(cluster), holds_(holds), workload_(workload), future_(cluster, holds, now) {}
+  Forecaster(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now)
+      : cluster_(cluster), holds_(holds), parts_(parts), future_(cluster, holds, now) {}
 
   Hold run(Time hint) {
-    const auto step = firstThat([&](std::size_t each) { return startsAt(future_.moveTo(each)); },
-                                future_.stepAt(hint), [&](std::size_t each) { return future_.clamp(each); });
-    if (!step) return {workload_};
+    const auto step =
+        firstThat([&](std::size_t each) { return startsAt(future_.moveTo(each), Depth::WithVictims); },
+                  future_.stepAt(hint), [&](std::size_t each) { return future_.clamp(each); });
+    if (!step) return {};
     const Time from = future_.moveTo(*step);
-    preferFreedNodes(from);
-    place(cluster_, *admission_);
-    return spareAround(from);
+    if (parts_.size() == 1 && admissions_.front().victims.empty()) preferFreedNodes(from);
+    Hold hold = holdFor(cluster_, std::move(admissions_), parts_.front().neverBorrows);
+    hold.from = from;
+    hold.until = endOf(from, parts_.front().timeLimit);
+    return hold;
   }
 
  private:
-  // Keeps the last admission that was found.
-  bool startsAt(Time time, Depth depth = Depth::WithVictims) {
-    Attempt result = attempt(cluster_, holds_, workload_, time, depth);
-    if (!result.admission) return false;
-    admission_ = std::move(result.admission);
+  // Keeps the last admissions that were found.
+  bool startsAt(Time time, Depth depth) {
+    std::vector<Admission> admissions = admit(cluster_, holds_, parts_, time, depth);
+    if (admissions.empty()) return false;
+    admissions_ = std::move(admissions);
     return true;
   }
 
   // Until the job starts, free room is of use to others. So it gets the nodes that are freed last.
   void preferFreedNodes(Time time) {
-    if (!admission_->victims.empty()) return;
-    const Fit fit = admission_->fit;
+    const Fit fit = admissions_.front().fit;
     std::vector<DomainId> roomy;
     Mask unlisted = fit.gauge->pool->leaves;
     const auto list = [&](DomainId leaf) {
@@ -123,52 +162,40 @@ class Forecaster {
       for (const Allocation& allocation : (*job)->footprint) list(allocation.leaf);
     }
     fit.gauge->pool->leaves.visit(list);
+
     const std::vector<Amount> nothing(cluster_.nodeTable.resources().size());
     const auto startsWithOnly = [&](std::size_t count) {
       const Caps caps(cluster_);
       for (std::size_t i = count; i < roomy.size(); ++i) cluster_.nodeTable.cap(roomy[i], nothing);
       cluster_.effort += std::ssize(roomy);
       if (!startsAt(time, Depth::WithoutVictims)) return false;
-      place(cluster_, *admission_);
+      place(cluster_, admissions_.front());
       return true;
     };
     const auto clamp = [&](std::size_t count) { return std::min(count, roomy.size()); };
     firstThat(startsWithOnly, clamp(fit.fewestNodes()), clamp);
   }
 
-  Hold spareAround(Time from) {
-    Hold hold{.workload = workload_,
-              .from = from,
-              .until = endOf(from, workload_.timeLimit),
-              .spareRoom = admission_->footprint};
-    const Without victims(cluster_, admission_->victims, true);
-    const WithDemand withJob(admission_->demand);
-    for (Allocation& allocation : hold.spareRoom) {
-      std::ranges::transform(cluster_.nodeTable.free(allocation.leaf), allocation.amounts,
-                             allocation.amounts.begin(),
-                             [](Amount free, Amount taken) { return std::max<Amount>(0, free - taken); });
-    }
-    for (const Charge& each : admission_->demand) {
-      hold.spareQuota.push_back(
-          {each.account, std::max<Amount>(0, each.account->total - each.account->used)});
-      for (Account* above = each.account->parent; above != nullptr; above = above->parent) {
-        hold.spareQuota.push_back({above, std::max<Amount>(0, above->free())});
-      }
-    }
-    return hold;
-  }
-
   Cluster& cluster_;
   Holds& holds_;
-  const Workload& workload_;
+  std::span<const Workload> parts_;
   Future future_;
-  std::optional<Admission> admission_;
+  std::vector<Admission> admissions_;
 };
 
 }  // namespace
 
-Hold foresee(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Time hint) {
-  return Forecaster(cluster, holds, workload, now).run(hint);
+Hold foresee(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now, Time hint) {
+  return Forecaster(cluster, holds, parts, now).run(hint);
+}
+
+Hold outwait(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time from, Time now) {
+  std::vector<Admission> admissions = admit(cluster, holds, parts, now, Depth::Outwaiting);
+  if (admissions.empty()) return {};
+  Hold hold = holdFor(cluster, std::move(admissions), parts.front().neverBorrows);
+  hold.from = from;
+  hold.isOpenEnded = true;
+  return hold;
 }
 
 }  // namespace cohort::core

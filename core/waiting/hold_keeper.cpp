@@ -1,30 +1,44 @@
 #include "core/waiting/hold_keeper.hpp"
 
+#include <utility>
+
 #include "core/waiting/forecast.hpp"
 
 namespace cohort::core {
 
-void HoldKeeper::claim(const Workload& first) {
-  if (first.leader != 0 || holds_.of(*first.queue) != nullptr) return;
-  claims_.insert_or_assign(first.queue, first).first->second.neverBorrows = true;
+// A planner that has seen no other job in the slot takes this one to have been first all along.
+void HoldKeeper::claim(const Workload& workload, HoldKind kind) {
+  const std::size_t slot = slotOf(*workload.queue, kind);
+  if (holds_.all()[slot]) return;
+  First& first = firsts_[slot];
+  if (first.job != workload.id) first = {workload.id, first.job ? now_ : workload.submitTime};
+  Hold hold{workload, {first.since, workload.submitTime, workload.id, slot}};
+  // Only its own quota is sure to be there for it.
+  hold.workload.neverBorrows = kind == HoldKind::OnOwnQuota;
+  holders_.insert(hold.ticket);
+  unmade_.insert(hold.ticket);
+  holds_.put(std::move(hold));
+  if (pending_.backlog(*workload.queue).waitsForAHold()) newHolders_.push_back(workload.queue);
 }
 
-bool HoldKeeper::isFor(const Queue& queue, JobId job) const {
-  const auto claim = claims_.find(&queue);
-  const Hold* hold = holds_.of(queue);
-  return (claim != claims_.end() && claim->second.id == job) || (hold != nullptr && hold->workload.id == job);
+bool HoldKeeper::releaseUnless(const Queue& queue, HoldKind kind, const Workload* workload) {
+  const Hold* hold = holds_.all()[slotOf(queue, kind)].get();
+  return hold != nullptr && (workload == nullptr || !hold->workload.is(*workload)) && release(hold->workload);
 }
 
-bool HoldKeeper::releaseUnless(const Queue& queue, std::optional<JobId> job) {
-  const auto claim = claims_.find(&queue);
-  if (claim != claims_.end() && claim->second.id != job) claims_.erase(claim);
-  const Hold* hold = holds_.of(queue);
-  if (hold == nullptr || hold->workload.id == job) return false;
+bool HoldKeeper::release(const Workload& workload) {
+  const Hold* hold = holds_.of(workload);
+  if (hold == nullptr) return false;
   const bool held = hold->from < kNever;
-  holders_.erase(hold->ticket);
-  unmade_.erase(hold->ticket);
-  holds_.erase(queue);
+  for (auto* tickets : {&holders_, &unmade_, &early_}) tickets->erase(hold->ticket);
+  holds_.erase(hold->slot());
   return held;
+}
+
+void HoldKeeper::noteStarted(const Running& job) {
+  for (const HoldKind kind : kHoldKinds) {
+    if (First& first = firsts_[slotOf(*job.queue, kind)]; first.job == job.id) first.job = -1;
+  }
 }
 
 void HoldKeeper::noteChange() {
@@ -34,56 +48,50 @@ void HoldKeeper::noteChange() {
 
 void HoldKeeper::advanceTo(Time now) {
   if (now != now_ && holds_.earliest() <= now) toRevise_ = holders_.size();
+  while (!early_.empty() && openEndedFrom(*early_.begin()) <= now)
+    unmade_.insert(early_.extract(early_.begin()));
   allowance_.earnUntil(now);
   now_ = now;
 }
 
-// A job that could never stay within the nominal quota gets a ticket too, so that it does not claim again.
-void HoldKeeper::issueTickets() {
-  std::vector<Workload> workloads;
-  for (auto& [queue, workload] : claims_) workloads.push_back(std::move(workload));
-  claims_.clear();
-  std::ranges::sort(workloads, {}, [](const Workload& workload) {
-    return std::tuple(workload.submitTime, workload.id, workload.queue->index);
-  });
-  for (Workload& workload : workloads) {
-    ++lastTicket_;
-    if (!isImpossible(cluster_, workload)) {
-      holders_[lastTicket_] = workload.queue;
-      unmade_.insert(lastTicket_);
-    }
-    holds_.put({std::move(workload), lastTicket_});
-  }
+Time HoldKeeper::nextDeadline() const {
+  if (!unmade_.empty() || toRevise_ > 0) return now_ + 1;
+  return early_.empty() ? kNever : openEndedFrom(*early_.begin());
 }
 
 HoldKeeper::Outcome HoldKeeper::work() {
-  Outcome outcome;
-  issueTickets();
-  while (!unmade_.empty() && allowance_.remains()) {
-    revise(*holders_.at(unmade_.extract(unmade_.begin()).value()), outcome);
-  }
+  Outcome outcome{.due = std::exchange(newHolders_, {})};
+  while (!unmade_.empty() && allowance_.remains()) revise(unmade_.extract(unmade_.begin()).value(), outcome);
   for (toRevise_ = std::min(toRevise_, holders_.size()); toRevise_ > 0 && allowance_.remains(); --toRevise_) {
-    auto next = holders_.upper_bound(lastRevised_);
-    if (next == holders_.end()) next = holders_.begin();
-    lastRevised_ = next->first;
-    revise(*next->second, outcome);
+    const auto next = lastRevised_ ? holders_.upper_bound(*lastRevised_) : holders_.end();
+    lastRevised_ = next == holders_.end() ? *holders_.begin() : *next;
+    revise(*lastRevised_, outcome);
   }
-  if (toRevise_ == 0) lastRevised_ = 0;
+  if (toRevise_ == 0) lastRevised_.reset();
   return outcome;
 }
 
-void HoldKeeper::revise(const Queue& queue, Outcome& outcome) {
+void HoldKeeper::revise(Hold::Ticket ticket, Outcome& outcome) {
   const std::int64_t effort = cluster_.effort;
-  const Hold& old = *holds_.of(queue);
-  Hold hold = cluster_.byEndTime().empty()
-                  ? Hold{old.workload}
-                  : foresee(cluster_, holds_, old.workload, now_, old.from < kNever ? old.from : 0);
+  const Hold& old = *holds_.all()[std::get<3>(ticket)];
+  const std::vector parts =
+      old.workload.leader == 0 ? std::vector{old.workload} : pending_.partsOf(old.workload.leader);
+  Hold hold;
+  if (!cluster_.byEndTime().empty())
+    hold = foresee(cluster_, holds_, parts, now_, old.from < kNever ? old.from : 0);
+  if (hold.from == kNever && openEndedFrom(ticket) > now_) {
+    early_.insert(ticket);
+  } else if (hold.from == kNever) {
+    hold = outwait(cluster_, holds_, parts, openEndedFrom(ticket), now_);
+  }
   allowance_.spend(cluster_.effort - effort);
   if (hold.from == old.from && hold.spareRoom == old.spareRoom && hold.spareQuota == old.spareQuota) return;
+
   outcome.tightened = true;
   outcome.loosened = outcome.loosened || old.from < kNever;
-  if (hold.from <= now_) outcome.due.push_back(hold.workload.queue);
-  hold.ticket = old.ticket;
+  if (hold.from <= now_ && !hold.isOpenEnded) outcome.due.push_back(old.workload.queue);
+  hold.workload = old.workload;
+  hold.ticket = ticket;
   holds_.put(std::move(hold));
 }
 

@@ -1,20 +1,23 @@
-// Decides who has a hold: each queue's first job, while it waits and could run within the nominal quota.
+// Decides who has a hold, and keeps the holds current.
 #pragma once
 
-#include "core/waiting/allowance.hpp"
 #include "core/waiting/holds.hpp"
+#include "core/waiting/pending.hpp"
 
 namespace cohort::core {
 
 class HoldKeeper {
  public:
-  HoldKeeper(Cluster& cluster, Holds& holds) : cluster_(cluster), holds_(holds) {}
+  HoldKeeper(Cluster& cluster, Pending& pending, Holds& holds)
+      : cluster_(cluster), pending_(pending), holds_(holds), firsts_(holds.all().size()) {}
 
-  // The queue's first job cannot start.
-  void claim(const Workload& first);
-  bool isFor(const Queue& queue, JobId job) const;
-  // Ends the queue's hold, unless it is that job's. Returns whether anything was held.
-  bool releaseUnless(const Queue& queue, std::optional<JobId> job);
+  // The job is the first of that kind in its queue, and cannot start.
+  void claim(const Workload& workload, HoldKind kind);
+  // Both return whether anything was held. The first ends the slot's hold unless it is that workload's.
+  bool releaseUnless(const Queue& queue, HoldKind kind, const Workload* workload);
+  bool release(const Workload& workload);
+  // If the job comes to wait again, its wait begins anew.
+  void noteStarted(const Running& job);
   // Jobs have come or gone other than by plan, so holds may now begin earlier or elsewhere.
   void noteChange();
   void advanceTo(Time now);
@@ -22,25 +25,36 @@ class HoldKeeper {
   struct Outcome {
     bool tightened = false;  // Some job may be kept from starting that was not before.
     bool loosened = false;
-    std::vector<Queue*> due;  // Their holders could start at once.
+    std::vector<Queue*> due;  // Their holders could start at once, or pass other holds now.
   };
   // Makes the holds that are claimed and revises the others, the oldest first, as far as the allowance goes.
   Outcome work();
-  bool hasWork() const { return !claims_.empty() || !unmade_.empty() || toRevise_ > 0; }
+  // When work() will have more to do.
+  Time nextDeadline() const;
 
  private:
-  void issueTickets();
-  void revise(const Queue& queue, Outcome& outcome);
+  // Outlasts the hold, so that a job that is put again keeps its age.
+  struct First {
+    std::optional<JobId> job;
+    Time since = 0;
+  };
+
+  Time openEndedFrom(const Hold::Ticket& ticket) const {
+    return endOf(std::get<0>(ticket), cluster_.policy.settings.holdAfter);
+  }
+  void revise(Hold::Ticket ticket, Outcome& outcome);
 
   Cluster& cluster_;
+  Pending& pending_;
   Holds& holds_;
   Allowance allowance_;
   Time now_ = 0;
-  std::map<const Queue*, Workload> claims_;       // Without a ticket yet.
-  std::map<std::int64_t, const Queue*> holders_;  // By ticket.
-  std::set<std::int64_t> unmade_;
-  std::int64_t lastTicket_ = 0;
-  std::int64_t lastRevised_ = 0;
+  std::vector<First> firsts_;  // By slot.
+  std::set<Hold::Ticket> holders_;
+  std::set<Hold::Ticket> unmade_;
+  std::set<Hold::Ticket> early_;  // They hold nothing, and have not been first for holdAfter yet.
+  std::vector<Queue*> newHolders_;
+  std::optional<Hold::Ticket> lastRevised_;
   std::size_t toRevise_ = 0;
 };
 

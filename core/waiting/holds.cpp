@@ -1,86 +1,99 @@
 #include "core/waiting/holds.hpp"
 
-namespace cohort::core {
+#include "core/quota/tournament.hpp"
 
-Holds::Newcomer::Newcomer(const Workload& asked, const Demand& demand, Time time)
-    : workload(asked), lender(asked.queue->tenant), now(time) {
-  for (const auto& [account, amount] : demand) {
-    const Tenant* source = account->source(amount).tenant;
-    if (source->height > lender->height) lender = source;
-  }
+namespace cohort::core {
+namespace {
+
+Starter starterOf(const Workload& workload, const Demand& demand, Time start) {
+  return {workload, demand, lenderOf(demand), start};
 }
+
+}  // namespace
 
 Holds::Holds(Cluster& cluster)
-    : cluster_(cluster), byQueue_(cluster.queues.size()), byLeaf_(cluster.nodeTable.size()) {}
+    : cluster_(cluster),
+      bySlot_(cluster.queues.size() * kHoldKinds.size()),
+      byLeaf_(cluster.nodeTable.size()) {}
 
-void Holds::put(Hold hold) {
-  const Queue& queue = *hold.workload.queue;
-  erase(queue);
-  Hold& kept = *(byQueue_[queue.index] = std::make_unique<Hold>(std::move(hold)));
-  if (kept.from == kNever) return;
-  begins_.insert(kept.from);
-  for (Allocation& spare : kept.spareRoom) byLeaf_[spare.leaf].push_back({&kept, &spare});
-  if (queue.policy->reclaimWithinCohort != Preempts::Any) againstBorrowers_.push_back(&kept);
+const Hold* Holds::of(const Workload& workload) const {
+  for (const HoldKind kind : kHoldKinds) {
+    const Hold* hold = bySlot_[slotOf(*workload.queue, kind)].get();
+    if (hold != nullptr && hold->workload.is(workload)) return hold;
+  }
+  return nullptr;
 }
 
-void Holds::erase(const Queue& queue) {
-  const std::unique_ptr<Hold> hold = std::move(byQueue_[queue.index]);
+void Holds::put(Hold hold) {
+  const std::size_t slot = hold.slot();
+  erase(slot);
+  Hold& kept = *(bySlot_[slot] = std::make_unique<Hold>(std::move(hold)));
+  if (kept.from == kNever) return;
+  active_.push_back(&kept);
+  if (kept.isOpenEnded) ++openEnded_;
+  if (!kept.isOpenEnded) begins_.insert(kept.from);
+  for (Allocation& spare : kept.spareRoom) byLeaf_[spare.leaf].push_back({&kept, &spare});
+}
+
+void Holds::erase(std::size_t slot) {
+  const std::unique_ptr<Hold> hold = std::move(bySlot_[slot]);
   if (!hold || hold->from == kNever) return;
-  begins_.erase(begins_.find(hold->from));
+  std::erase(active_, hold.get());
+  if (hold->isOpenEnded) --openEnded_;
+  if (!hold->isOpenEnded) begins_.erase(begins_.find(hold->from));
   for (const Allocation& spare : hold->spareRoom) {
     std::erase_if(byLeaf_[spare.leaf], [&](const HeldNode& held) { return held.hold == hold.get(); });
   }
-  std::erase(againstBorrowers_, hold.get());
 }
 
-bool Holds::binds(const Hold& hold, const Newcomer& newcomer) const {
-  const auto& [workload, lender, now] = newcomer;
-  if (hold.workload.id == workload.id || endOf(now, workload.timeLimit) <= hold.from || now >= hold.until)
-    return false;
-  const Hold* own = of(*workload.queue);
-  if (own != nullptr && own->workload.id == workload.id && own->ticket < hold.ticket && !newcomer.borrows())
-    return false;
-  const Queue& holder = *hold.workload.queue;
-  if (workload.queue == &holder)
-    return !allows(holder.policy->withinClusterQueue, hold.workload, workload.priority, workload.submitTime);
-  // The newcomer is exposed to the holder if it borrows from a cohort that they share.
-  return !lender->contains(*holder.tenant) ||
-         !allows(holder.policy->reclaimWithinCohort, hold.workload, workload.priority, workload.submitTime);
+bool Holds::binds(const Hold& hold, const Starter& newcomer, bool room) const {
+  const Workload& workload = newcomer.workload;
+  const bool isHolder =
+      hold.workload.id == workload.id || (workload.leader != 0 && hold.workload.leader == workload.leader);
+  const bool endsInTime = !hold.isOpenEnded && endOf(newcomer.start, workload.timeLimit) <= hold.from;
+  return !isHolder && !endsInTime && newcomer.start < hold.until &&
+         !couldPreempt(cluster_, {hold.workload, hold.demand, hold.lender, hold.from}, newcomer, room) &&
+         goesBefore(hold, newcomer);
 }
 
-// Visits the spare amounts that the demand draws on. Within its own quota, a queue draws on no other's.
+// An owner gives way only to one that waits for room and not for quota, and has been first for longer.
+bool Holds::goesBefore(const Hold& hold, const Starter& newcomer) const {
+  const Workload& holder = hold.workload;
+  const Workload& workload = newcomer.workload;
+  if (holder.queue == workload.queue) return holder.rank() < workload.rank();
+  if (isOwnerToward(newcomer.lender, *holder.queue->tenant)) {
+    const Hold* own = of(workload);
+    return isOwnerToward(lenderOf(hold.demand), *workload.queue->tenant) &&
+           (own == nullptr || hold.ticket < own->ticket);
+  }
+  return newcomer.demand.empty() || isOwnerToward(hold.lender, *workload.queue->tenant) ||
+         isAdmittedFirst(cluster_, {&holder, hold.demand, distanceOf(hold.demand)},
+                         {&workload, newcomer.demand, distanceOf(newcomer.demand)});
+}
+
+// Visits the spare amounts that the demand draws on, until the visitor returns true. Within its own quota, a
+// queue draws on no other's.
 template <typename Visit>
-void Holds::visitQuota(const Newcomer& newcomer, const Demand& demand, Visit visit) {
-  const auto visitHold = [&](Hold& hold) {
-    if (!binds(hold, newcomer)) return;
-    for (const Charge& each : demand) {
-      Amount amount = each.amount;
-      for (const Account* account = each.account; account != nullptr; account = account->parent) {
-        const auto spare = std::ranges::find(hold.spareQuota, account, &Charge::account);
-        if (spare != hold.spareQuota.end()) {
-          visit(hold, *each.account, spare->amount, amount);
-          break;
-        }
-        amount = std::min(amount, account->used + amount - account->total);
-        if (amount <= 0) break;
-      }
-    }
+void Holds::visitQuota(const Starter& newcomer, Visit visit) {
+  const auto visitHold = [&](Hold* hold) {
+    return hold != nullptr && std::ranges::any_of(newcomer.demand, [&](const Charge& each) {
+             Amount amount = each.amount;
+             for (const Account* account = each.account; account != nullptr && amount > 0;
+                  account = account->parent) {
+               const auto spare = std::ranges::find(hold->spareQuota, account, &Charge::account);
+               if (spare != hold->spareQuota.end()) return visit(*hold, *each.account, spare->amount, amount);
+               amount = std::min(amount, account->used + amount - account->total);
+             }
+             return false;
+           });
   };
-  Hold* own = byQueue_[newcomer.workload.queue->index].get();
-  if (own != nullptr) visitHold(*own);
-  if (!newcomer.borrows()) return;
-  for (Hold* hold : againstBorrowers_) {
-    if (hold != own) visitHold(*hold);
+  const Queue& queue = *newcomer.workload.queue;
+  if (newcomer.lender != queue.tenant) {
+    std::ranges::find_if(active_, visitHold);
+    return;
   }
-}
-
-template <typename Visit>
-void Holds::visitRoom(const Newcomer& newcomer, const Footprint& footprint, Visit visit) {
-  for (const Allocation& allocation : footprint) {
-    for (const HeldNode& held : byLeaf_[allocation.leaf]) {
-      if (binds(*held.hold, newcomer)) visit(*held.hold, held.spare->amounts, allocation.amounts);
-    }
-  }
+  std::ranges::find_if(kHoldKinds,
+                       [&](HoldKind kind) { return visitHold(bySlot_[slotOf(queue, kind)].get()); });
 }
 
 void Holds::capNodes(const Hold& hold) {
@@ -90,42 +103,43 @@ void Holds::capNodes(const Hold& hold) {
 
 const Hold* Holds::enforce(const Workload& workload, const Demand& demand, const Footprint& footprint,
                            Conditions& conditions, bool thorough) {
-  const Newcomer newcomer(workload, demand, conditions.now);
+  const Starter newcomer = starterOf(workload, demand, conditions.now);
   const Hold* broken = nullptr;
-  visitQuota(newcomer, demand, [&](const Hold& hold, const Account& account, Amount spare, Amount amount) {
-    if (amount <= spare) return;
+  visitQuota(newcomer, [&](const Hold& hold, const Account& account, Amount spare, Amount amount) {
+    if (amount <= spare || !binds(hold, newcomer, false)) return false;
     conditions.barred.push_back(&account);
     broken = &hold;
+    return true;
   });
   if (broken != nullptr) return broken;
-  visitRoom(newcomer, footprint, [&](const Hold& hold, const auto& spare, const auto& amounts) {
-    if (&hold == broken || std::ranges::equal(amounts, spare, std::less_equal())) return;
-    capNodes(hold);
-    broken = &hold;
-  });
-  for (std::size_t i = 0; broken != nullptr && thorough && i < byQueue_.size(); ++i) {
-    if (byQueue_[i] && binds(*byQueue_[i], newcomer)) capNodes(*byQueue_[i]);
+
+  for (const Allocation& allocation : footprint) {
+    for (const auto& [hold, spare] : byLeaf_[allocation.leaf]) {
+      const bool fits =
+          hold == broken || std::ranges::equal(allocation.amounts, spare->amounts, std::less_equal());
+      if (!fits && binds(*hold, newcomer, true)) capNodes(*(broken = hold));
+    }
+  }
+  for (std::size_t i = 0; broken != nullptr && thorough && i < active_.size(); ++i) {
+    if (binds(*active_[i], newcomer, true)) capNodes(*active_[i]);
   }
   return broken;
 }
 
 void Holds::deduct(const Workload& workload, const Demand& demand, const Footprint& footprint, Time now) {
   if (!mayBind(workload, now)) return;
-  const Newcomer newcomer(workload, demand, now);
+  const Starter newcomer = starterOf(workload, demand, now);
   const auto lower = [](Amount spare, Amount amount) { return std::max<Amount>(0, spare - amount); };
-  visitQuota(newcomer, demand,
-             [&](const Hold& /*hold*/, const Account& /*account*/, Amount& spare, Amount amount) {
-               spare = lower(spare, amount);
-             });
-  visitRoom(newcomer, footprint, [&](const Hold& /*hold*/, auto& spare, const auto& amounts) {
-    std::ranges::transform(spare, amounts, spare.begin(), lower);
+  visitQuota(newcomer, [&](const Hold& hold, const Account& /*account*/, Amount& spare, Amount amount) {
+    if (spare > 0 && binds(hold, newcomer, false)) spare = lower(spare, amount);
+    return false;
   });
-}
-
-Time Holds::heldFrom(DomainId leaf) const {
-  Time earliest = kNever;
-  for (const HeldNode& held : byLeaf_[leaf]) earliest = std::min(earliest, held.hold->from);
-  return earliest;
+  for (const Allocation& allocation : footprint) {
+    for (const auto& [hold, spare] : byLeaf_[allocation.leaf]) {
+      if (binds(*hold, newcomer, true))
+        std::ranges::transform(spare->amounts, allocation.amounts, spare->amounts.begin(), lower);
+    }
+  }
 }
 
 }  // namespace cohort::core

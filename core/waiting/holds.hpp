@@ -1,69 +1,81 @@
 // Quota and nodes that are set aside for waiting jobs, from the time at which running jobs will have freed
-// them. Another job may use them only if it ends by then, or if the holder could preempt it.
+// them. Another job may use them only if it ends by then, or if the holder is sure to be able to preempt it.
 #pragma once
 
+#include <set>
+
 #include "core/quota/flavors.hpp"
+#include "core/victims/rights.hpp"
 
 namespace cohort::core {
 
+// Each queue has a hold for its first job. If that one has to borrow, the first that need not has one too.
+enum class HoldKind : std::uint8_t { Borrower, OnOwnQuota };
+constexpr std::array kHoldKinds{HoldKind::Borrower, HoldKind::OnOwnQuota};
+
+inline std::size_t slotOf(const Queue& queue, HoldKind kind) {
+  return queue.index * kHoldKinds.size() + static_cast<std::size_t>(kind);
+}
+
 struct Hold {
+  // The time since which the job has been first, and what breaks a tie. Lower is older.
+  using Ticket = std::tuple<Time, Time, JobId, std::size_t>;
+
   Workload workload;
-  std::int64_t ticket = 0;  // A holder passes the holds with later tickets.
-  Time from = kNever;       // kNever while the running jobs' limits promise no start.
+  Ticket ticket;
+  Time from = kNever;  // kNever while nothing is held.
   Time until = kNever;
-  Footprint spareRoom;  // What the holder will leave free on each of its nodes.
-  Demand spareQuota;    // The same for its accounts, and for those of its cohorts.
+  bool isOpenEnded = false;  // It waits for jobs without a time limit, so no job is known to end in time.
+  Demand demand;
+  const Tenant* lender = nullptr;  // Of the demand, when the job starts.
+  Footprint spareRoom;             // What the holder will leave free on each of its nodes.
+  Demand spareQuota;               // The same for its accounts, and for those of its cohorts.
+
+  std::size_t slot() const { return std::get<3>(ticket); }
 };
 
 class Holds {
  public:
   explicit Holds(Cluster& cluster);
 
-  // Each queue has at most one.
-  const Hold* of(const Queue& queue) const { return byQueue_[queue.index].get(); }
+  // By slot. Some are null.
+  const std::vector<std::unique_ptr<Hold>>& all() const { return bySlot_; }
+  // The one that is kept for this workload, or null.
+  const Hold* of(const Workload& workload) const;
   void put(Hold hold);
-  void erase(const Queue& queue);
+  void erase(std::size_t slot);
 
+  // Of those that are not open-ended.
   Time earliest() const { return begins_.empty() ? kNever : *begins_.begin(); }
   // Whether any hold begins before the job would end.
   bool mayBind(const Workload& workload, Time now) const {
-    return endOf(now, workload.timeLimit) > earliest();
+    return openEnded_ > 0 || endOf(now, workload.timeLimit) > earliest();
   }
-  // A hold that the start would break, if any. All that it breaks are then taken out of the job's reach:
-  // their accounts are barred, and their nodes capped. With `thorough`, so are the nodes of all that bind the
-  // job.
+  // A hold that the start would break, if any. What it breaks is then taken out of the job's reach: accounts
+  // are barred, and nodes capped. With `thorough`, so are the nodes of all holds that bind the job.
   const Hold* enforce(const Workload& workload, const Demand& demand, const Footprint& footprint,
                       Conditions& conditions, bool thorough);
   // Takes what a starting job uses out of the spare amounts.
   void deduct(const Workload& workload, const Demand& demand, const Footprint& footprint, Time now);
-  Time heldFrom(DomainId leaf) const;
 
  private:
-  struct Newcomer {
-    const Workload& workload;
-    const Tenant* lender;  // The lowest tenant that has its whole demand. Its queue, unless it borrows.
-    Time now;
-
-    Newcomer(const Workload& asked, const Demand& demand, Time time);
-    bool borrows() const { return lender != workload.queue->tenant; }
-  };
   struct HeldNode {
     Hold* hold;
     Allocation* spare;
   };
 
-  bool binds(const Hold& hold, const Newcomer& newcomer) const;
+  bool binds(const Hold& hold, const Starter& newcomer, bool room) const;
+  bool goesBefore(const Hold& hold, const Starter& newcomer) const;
   template <typename Visit>
-  void visitQuota(const Newcomer& newcomer, const Demand& demand, Visit visit);
-  template <typename Visit>
-  void visitRoom(const Newcomer& newcomer, const Footprint& footprint, Visit visit);
+  void visitQuota(const Starter& newcomer, Visit visit);
   void capNodes(const Hold& hold);
 
   Cluster& cluster_;
-  std::vector<std::unique_ptr<Hold>> byQueue_;
+  std::vector<std::unique_ptr<Hold>> bySlot_;
   std::vector<std::vector<HeldNode>> byLeaf_;
-  std::vector<Hold*> againstBorrowers_;  // Those whose holders cannot reclaim from every borrower.
+  std::vector<Hold*> active_;
   std::multiset<Time> begins_;
+  int openEnded_ = 0;
 };
 
 }  // namespace cohort::core

@@ -35,7 +35,7 @@ Offers::Offers(Cluster& cluster, Pending& pending, Holds& holds)
     : cluster_(cluster),
       pending_(pending),
       holds_(holds),
-      keeper_(cluster, holds),
+      keeper_(cluster, pending, holds),
       tournament_(cluster),
       allowance_(pending.allowance()),
       offers_(cluster.queues.size()),
@@ -72,8 +72,7 @@ void Offers::noteLeaving(const Workload& workload) {
   patient_.erase(workload.id);
   withdraw(*workload.queue);
   markSiblingsStale(workload);
-  if (!keeper_.isFor(*workload.queue, workload.id) || !keeper_.releaseUnless(*workload.queue, std::nullopt))
-    return;
+  if (!keeper_.release(workload)) return;
   release_ = std::max(release_, Release::ByPlan);
   bumpVersion();
 }
@@ -95,6 +94,7 @@ void Offers::noteStarted(const Running& job) {
   mayHaveExpired_ = true;
   bumpVersion();
   if (job.queue == nullptr) return;
+  keeper_.noteStarted(job);
   tournament_.touch(*job.queue);
   if (offers_[job.queue->index]) markStale(*job.queue);
 }
@@ -145,12 +145,29 @@ Backlog::Verdict Offers::tryJob(const Workload& workload, Depth depth, Decision&
   } else if (depth != Depth::WithoutVictims) {
     patient_.erase(workload.id);
   }
-  if (!result.admission)
-    return result.brokenHold != nullptr ? Backlog::Verdict::WaitsForAHold : Backlog::Verdict::Waits;
+  if (result.brokenHold != nullptr && !result.admission) return Backlog::Verdict::WaitsForAHold;
+  if (!result.admission) {
+    const bool mayDisplace = depth != Depth::WithoutVictims && !cluster_.domainOwners.empty() &&
+                             workload.queue->tenant->accountsOver == 0;
+    return mayDisplace ? Backlog::Verdict::WaitsAsOwner : Backlog::Verdict::Waits;
+  }
+  if (!result.admission->victims.empty() && startsAsAnotherVariant(workload))
+    return Backlog::Verdict::WaitsForAHold;
   decision.workloads.assign(1, workload);
   decision.admissions.clear();
   decision.admissions.push_back(std::move(*result.admission));
   return Backlog::Verdict::Starts;
+}
+
+// Nobody is preempted for a job that can start without victims in another way.
+bool Offers::startsAsAnotherVariant(const Workload& workload) {
+  return std::ranges::any_of(*pending_.find(workload.id), [&](const Waiting& other) {
+    const Queue& queue = *other.workload.queue;
+    const bool isOffered = queue.policy->stopPolicy == StopPolicy::None &&
+                           (!queue.policy->strictFifo || pending_.first(queue) == &other);
+    return isOffered && !other.workload.is(workload) &&
+           attempt(cluster_, holds_, other.workload, now_, Depth::WithoutVictims).admission;
+  });
 }
 
 void Offers::enter(const Queue& queue, const Workload& workload, Depth depth, Decision decision) {
@@ -181,13 +198,15 @@ void Offers::refresh(Queue& queue) {
   isStale_[queue.index] = true;
   withdraw(queue);
   isStale_[queue.index] = false;
-  Backlog& backlog = pending_.backlog(queue);
-  Waiting* first = queue.policy->stopPolicy == StopPolicy::None ? pending_.first(queue) : nullptr;
-  if (keeper_.releaseUnless(queue, first == nullptr ? std::nullopt : std::optional(first->workload.id))) {
+  std::array<const Workload*, kHoldKinds.size()> holders{};
+  for (std::size_t i = 0; i < holders.size(); ++i) {
+    holders[i] = pending_.holder(queue, kHoldKinds[i]);
+    if (!keeper_.releaseUnless(queue, kHoldKinds[i], holders[i])) continue;
     release_ = Release::FromOutside;
     bumpVersion();
   }
-  if (first == nullptr) return;
+  Backlog& backlog = pending_.backlog(queue);
+  if (backlog.empty() || queue.policy->stopPolicy != StopPolicy::None) return;
 
   Decision decision;
   Depth depth = Depth::WithoutVictims;
@@ -195,12 +214,12 @@ void Offers::refresh(Queue& queue) {
     depth = withVictims ? Depth::WithVictims : Depth::WithoutVictims;
     return tryJob(workload, depth, decision);
   };
-  // What holds other jobs back may be held for this one, so their failures say nothing about it.
-  const bool isSpecial = queue.policy->strictFifo || holds_.of(queue) != nullptr;
-  const bool mayPreempt = queue.mayPreempt() || pending_.hasParts();
-  Waiting* job = isSpecial && backlog.startsAnyway(*first, tryIt, mayPreempt) ? first : nullptr;
-  if (job == nullptr && !queue.policy->strictFifo) job = backlog.findStartable(tryIt, mayPreempt);
-  if (job != first) keeper_.claim(first->workload);
+  Waiting* job = queue.policy->strictFifo ? pending_.first(queue) : backlog.findStartable(tryIt);
+  if (queue.policy->strictFifo && job != nullptr && !backlog.startsAnyway(*job, tryIt)) job = nullptr;
+  for (std::size_t i = 0; i < holders.size(); ++i) {
+    if (holders[i] != nullptr && (job == nullptr || holders[i]->rank() < job->workload.rank()))
+      keeper_.claim(*holders[i], kHoldKinds[i]);
+  }
   if (job != nullptr) enter(queue, job->workload, depth, std::move(decision));
 }
 
@@ -266,8 +285,8 @@ bool Offers::confirm(const Queue& queue) {
   Offer& offer = *offers_[queue.index];
   const bool isCurrent = offer.madeIn == version_;
   const bool isThorough =
-      offer.depth == Depth::Start || !queue.mayPreempt() ||
-      (offer.depth == Depth::WithVictims && !(hasVictims(offer.decision) && economizes(cluster_)));
+      offer.depth == Depth::Start || !mayPreempt(*offer.bid.workload) ||
+      (offer.depth == Depth::WithVictims && !(hasVictims(offer.decision) && weighsVictims(cluster_)));
   if (isCurrent && isThorough) return true;
   const Workload& workload = *offer.bid.workload;
   Decision decision;

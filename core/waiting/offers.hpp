@@ -1,7 +1,7 @@
 // Each queue's offer, its first job that can start, kept current without computing all of them afresh.
 //
 // While jobs only start, a job that could not start without victims still cannot, and an offer stands until
-// its leeway in quota or room is used up. Only a release makes every queue look again.
+// its slack in quota or room is used up. Only a release makes every queue look again.
 #pragma once
 
 #include <cmath>
@@ -37,8 +37,8 @@ class Offers {
   std::optional<Decision> next();
   // When next() may find more by the mere passing of time: soon, if the allowances have left work for later.
   Time nextDeadline() const {
-    const bool isBehind = ownersRound_.left > 0 || borrowersRound_.left > 0 || keeper_.hasWork();
-    return isBehind ? now_ + 1 : patienceEnds_;
+    const bool isBehind = ownersRound_.left > 0 || borrowersRound_.left > 0;
+    return isBehind ? now_ + 1 : std::min(patienceEnds_, keeper_.nextDeadline());
   }
   // When a job that has found victims will take them, or kNever.
   Time patientUntil(JobId job) const;
@@ -64,6 +64,7 @@ class Offers {
   };
 
   Backlog::Verdict tryJob(const Workload& workload, Depth depth, Decision& decision);
+  bool startsAsAnotherVariant(const Workload& workload);
   void markStale(const Queue& queue);
   void markSiblingsStale(const Workload& part);
   void withdraw(const Queue& queue);

@@ -2,16 +2,6 @@
 
 namespace cohort::core {
 
-std::vector<Workload> workloadsOf(Cluster& cluster, const Job& job) {
-  std::vector<Workload> workloads;
-  const std::size_t variants = job.leader == 0 ? job.variants.size() : 1;
-  for (std::size_t variant = 0; variant < variants; ++variant) {
-    if (cluster.queue(job.variants[variant].queue) != nullptr)
-      workloads.push_back(cluster.workloadOf(job, variant));
-  }
-  return workloads;
-}
-
 Pending::Pending(Cluster& cluster, bool skipImpossibleJobs)
     : cluster_(cluster),
       skipImpossibleJobs_(skipImpossibleJobs),
@@ -19,8 +9,7 @@ Pending::Pending(Cluster& cluster, bool skipImpossibleJobs)
 
 std::span<Waiting> Pending::insert(const Job& job) {
   std::vector<Waiting>& places = jobs_[job.id];
-  for (Workload& workload : workloadsOf(cluster_, job))
-    places.push_back({std::move(workload), job.multifactor});
+  for (Workload& workload : cluster_.workloadsOf(job)) places.push_back({std::move(workload)});
   for (Waiting& waiting : places) backlog(*waiting.workload.queue).insert(waiting);
   if (job.leader != 0 && !places.empty()) parts_.emplace(job.leader, job.id);
   return places;
@@ -32,6 +21,18 @@ void Pending::erase(JobId job) {
     parts_.erase({waiting.workload.leader, job});
   }
   jobs_.erase(job);
+}
+
+const Workload* Pending::holder(const Queue& queue, HoldKind kind) {
+  // A queue without quota would otherwise look through its whole backlog each time.
+  constexpr std::size_t kMostBorrowersAhead = 64;
+  if (queue.policy->stopPolicy != StopPolicy::None) return nullptr;
+  const Waiting* job = backlog(queue).first(Prospect::ByBorrowing);
+  if (job == nullptr || (queue.policy->strictFifo && job != first(queue))) return nullptr;
+  if ((job->prospect == Prospect::OnOwnQuota) == (kind == HoldKind::OnOwnQuota)) return &job->workload;
+  if (kind == HoldKind::Borrower || queue.policy->strictFifo) return nullptr;
+  job = backlog(queue).first(Prospect::OnOwnQuota, kMostBorrowersAhead);
+  return job == nullptr ? nullptr : &job->workload;
 }
 
 std::vector<Waiting>* Pending::find(JobId job) {

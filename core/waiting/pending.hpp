@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/waiting/backlog.hpp"
+#include "core/waiting/holds.hpp"
 
 namespace cohort::core {
 
@@ -9,7 +10,7 @@ class Pending {
  public:
   Pending(Cluster& cluster, bool skipImpossibleJobs);
 
-  // A job stands in each of its partitions that has a queue, and is known even if none has.
+  // A job stands in the queue of each of its variants, and is known even if none has.
   std::span<Waiting> insert(const Job& job);
   void erase(JobId job);
   // Null if the job is not pending.
@@ -17,11 +18,13 @@ class Pending {
 
   Allowance& allowance() { return allowance_; }
   Backlog& backlog(const Queue& queue) { return backlogs_[queue.index]; }
-  // The job that a StrictFIFO queue waits for, or that any other queue may hold resources for. May be null.
+  // The job that a StrictFIFO queue waits for. May be null.
   Waiting* first(const Queue& queue) {
-    return backlog(queue).first(skipImpossibleJobs_ || !queue.policy->strictFifo);
+    return backlog(queue).first(skipImpossibleJobs_ ? Prospect::OnNodesOutOfService : Prospect::Never);
   }
-  bool hasParts() const { return !parts_.empty(); }
+  // The job that gets the queue's hold of that kind if it cannot start. May be null.
+  const Workload* holder(const Queue& queue, HoldKind kind);
+
   // Of a heterogeneous job, in the order of their ids.
   std::vector<Workload> partsOf(JobId leader) const;
 
@@ -33,8 +36,5 @@ class Pending {
   std::vector<Backlog> backlogs_;
   std::set<std::pair<JobId, JobId>> parts_;  // Leader and part.
 };
-
-// The job's ask in each of its partitions that has a queue.
-std::vector<Workload> workloadsOf(Cluster& cluster, const Job& job);
 
 }  // namespace cohort::core

@@ -101,7 +101,7 @@ TEST_F(TimeLimits, AHoldMovesUpWhenJobsEndEarlyAndGoesWithItsJob) {
   EXPECT_EQ(plan(), "4 on n0");
 }
 
-TEST_F(TimeLimits, AJobBeyondItsNominalQuotaOrWithoutAnEndInSightHoldsNothing) {
+TEST_F(TimeLimits, AJobBeyondItsNominalQuotaHoldsButNotOneWithoutAnEndInSight) {
   addRack(3);
   addQueue("a", "a100: 8");
   addQueue("b", "a100: 16");
@@ -110,7 +110,8 @@ TEST_F(TimeLimits, AJobBeyondItsNominalQuotaOrWithoutAnEndInSightHoldsNothing) {
   submit("a", {.gpus = 8, .tasks = 2});
   submit("b", {.gpus = 8, .tasks = 2});
   EXPECT_EQ(plan(), "");
-  EXPECT_TRUE(planner().holds().empty());
+  ASSERT_EQ(planner().holds().size(), 1);
+  EXPECT_EQ(planner().holds()[0].job, 3);
 }
 
 TEST_F(TimeLimits, AForecastWaitsForQuotaThoughNodesAreIdle) {

@@ -124,10 +124,11 @@ TEST_F(Patience, ABorrowerWaitsATenthOfItsVictimsRunTime) {
   EXPECT_EQ(plan(), "");
   EXPECT_EQ(why(4),
             "CohortQuota: needs 8 gres/gpu of a100, 0 available; may preempt other borrowers in 15 min");
-  // The victim runs on meanwhile.
-  for (int round = 0; round < 5 && plan().empty(); ++round) now = planner().nextDeadline();
-  EXPECT_TRUE(jobs.at(4).running);
-  EXPECT_EQ(now - submitted, 999);
+  EXPECT_EQ(planner().nextDeadline(), submitted + 900);
+  pass(899);
+  EXPECT_EQ(plan(), "");
+  pass(1);
+  EXPECT_EQ(plan(), "4 on n0 without 1");
 }
 
 TEST_F(Patience, TheWaitIsBounded) {

@@ -47,7 +47,7 @@ class Scene {
   void restart() { planner_.reset(); }
   Amount gpusOf(const std::string& queue) const;
 
-  Settings settings{.victimOrder = VictimOrder::NewestFirst};
+  Settings settings{.victimOrder = VictimOrder::NewestFirst, .holdAfter = kNever};
   bool skipImpossibleJobs = true;
   Time now = 100'000;
   std::string yaml;

@@ -53,7 +53,7 @@ inline Room randomRoom(const Tree& tree, Dice& dice) {
 
 inline std::vector<Count> tasksAtLeaves(const Tree& tree, const Placement& placement) {
   std::vector<Count> placed(tree.size(0));
-  for (const NodeTasks& placed : placement) placed[tree.leafOf(placed.node)] = placed.tasks;
+  for (const NodeTasks& each : placement) placed[tree.leafOf(each.node)] = each.tasks;
   return placed;
 }
 
@@ -61,11 +61,11 @@ inline std::vector<Count> tasksAtLeaves(const Tree& tree, const Placement& place
 inline void expectLegal(const Room& room, const Placement& placement, Count tasks) {
   std::map<DomainId, Count> perSegmentDomain;
   DomainId previous = -1;
-  for (const NodeTasks& placed : placement) {
-    const DomainId leaf = room.tree().leafOf(placed.node);
-    EXPECT_TRUE(leaf > previous && placed.tasks > 0 && placed.tasks <= room.tasks(0)[leaf]);
-    perSegmentDomain[room.tree().ancestor(0, leaf, room.segment().level)] += placed.tasks;
-    tasks -= placed.tasks;
+  for (const NodeTasks& each : placement) {
+    const DomainId leaf = room.tree().leafOf(each.node);
+    EXPECT_TRUE(leaf > previous && each.tasks > 0 && each.tasks <= room.tasks(0)[leaf]);
+    perSegmentDomain[room.tree().ancestor(0, leaf, room.segment().level)] += each.tasks;
+    tasks -= each.tasks;
     previous = leaf;
   }
   EXPECT_EQ(tasks, 0);

@@ -1,18 +1,19 @@
-// What the two victim searches share: taking candidates until the job fits, and trimming. While a Search
-// exists, the ledger counts the job's demand as used.
+// What Kueue's two searches share: going through each queue's jobs in victim order until the claim is met,
+// and trimming.
 #pragma once
 
-#include "core/victims/victims.hpp"
+#include "core/victims/rights.hpp"
 
 namespace cohort::core {
 
-class VictimSearch {
+class KueueSearch {
  public:
-  VictimSearch(Cluster& cluster, const Claim& claim);
+  KueueSearch(Cluster& cluster, const Claim& claim);
 
-  Cluster& cluster() const { return cluster_; }
-  const Claim& claim() const { return claim_; }
-  Tenant& own() const { return *claim_.workload->queue->tenant; }
+  Cluster& cluster() const { return trial_.cluster(); }
+  const Claim& claim() const { return trial_.claim(); }
+  const Rights& rights() const { return rights_; }
+  Tenant& own() const { return *claim().workload->queue->tenant; }
 
   SearchMark& mark(const Tenant& tenant);
   // The first candidate of a queue that has not been passed yet, or null.
@@ -30,16 +31,14 @@ class VictimSearch {
 
  private:
   Running* findFront(const Tenant& queue);
-  bool fits(bool modest);
+  bool fits(bool modest) const;
 
-  Cluster& cluster_;
-  const Claim& claim_;
-  Gauges::DryRun dryRun_;
-  WithDemand withJob_;
+  Trial trial_;
+  Rights rights_;
   Victims taken_;
 };
 
-Victims searchByPriority(VictimSearch& search);
-Victims searchByShares(VictimSearch& search);
+Victims searchByPriority(KueueSearch& search);
+Victims searchByShares(KueueSearch& search);
 
 }  // namespace cohort::core

@@ -1,0 +1,260 @@
+#include "core/victims/rights.hpp"
+
+namespace cohort::core {
+namespace {
+
+// A borrower that has been preempted this often takes no job that has been too, so borrowers cannot trade
+// places for ever.
+constexpr int kWearyAfter = 8;
+
+bool allows(const Workload& workload, const Queue& queue, std::int64_t priority, Time submitTime) {
+  const ClusterQueue& policy = *workload.queue->policy;
+  const Preempts rule = &queue == workload.queue ? policy.withinClusterQueue : policy.reclaimWithinCohort;
+  if (rule == Preempts::Never || rule == Preempts::Any) return rule == Preempts::Any;
+  if (priority != workload.priority) return priority < workload.priority;
+  return rule == Preempts::LowerOrNewerEqualPriority && submitTime > workload.submitTime;
+}
+
+bool holdsAny(const Running& job, std::span<const PairId> pairs) {
+  return std::ranges::any_of(pairs, [&](PairId pair) {
+    const auto isInPair = [&](const Charge& each) { return each.account->pair == pair; };
+    return (job.pairBits & bitOf(pair)) != 0 &&
+           (pair < kLastBit || std::ranges::any_of(job.charges, isInPair));
+  });
+}
+
+// A job that never borrows is safe from other queues while all such jobs are within the present quota.
+bool isPinned(const Running& job) {
+  return job.neverBorrows && std::ranges::all_of(job.charges, &Account::coversPinned, &Charge::account);
+}
+
+bool takesGuests(const Cluster& cluster) {
+  const Settings& settings = cluster.policy.settings;
+  return !settings.guestsAreProtected && settings.victimOrder != VictimOrder::NewestFirst;
+}
+
+// Going by stakes, two jobs are never each other's guests.
+bool isGuestOf(const Demand& owner, const Demand& charges) {
+  return stakeOf(charges) < stakeOf(owner) &&
+         std::ranges::count(charges, leadingCharge(owner)->account->flavor,
+                            [](const Charge& each) { return each.account->flavor; }) == 0;
+}
+
+// Whether the demand alone is more than its branch toward the other queue has.
+bool alwaysBorrows(const Charge& charge, const Tenant& other) {
+  const Account* account = charge.account;
+  Amount amount = charge.amount;
+  while (account != nullptr && !account->tenant->contains(other) && amount > account->total) {
+    amount -= account->kept;
+    account = account->parent;
+  }
+  return account != nullptr && account->tenant->contains(other);
+}
+
+}  // namespace
+
+Cause causeOf(Ground ground) {
+  constexpr std::array kCauses{
+      Cause::InCohortReclamation, Cause::GuestOnOwnersNodes,  Cause::OtherPreemptType,
+      Cause::InCohortReclamation, Cause::InCohortFairSharing, Cause::InCohortReclaimWhileBorrowing,
+      Cause::InClusterQueue,      Cause::SpreadOverDomains,   Cause::SpreadOverDomains};
+  return kCauses.at(static_cast<std::size_t>(ground));
+}
+
+Rights::Rights(Cluster& cluster, const Claim& claim)
+    : cluster_(cluster),
+      claim_(claim),
+      workload_(*claim.workload),
+      own_(*workload_.queue->tenant),
+      pairs_(pairsOf(claim.demand)),
+      lacksQuota_(
+          std::ranges::any_of(claim.demand, [](const Charge& each) { return each.account->free() < 0; })) {}
+
+std::optional<Ground> Rights::over(Running* job) const {
+  Ground worst = Ground::Reclaim;
+  for (Running* part : cluster_.partsOf(job)) {
+    const std::optional<Ground> ground = overPart(*part);
+    if (!ground) return std::nullopt;
+    worst = std::max(worst, *ground);
+  }
+  return worst;
+}
+
+std::optional<Ground> Rights::overPart(Running& job) const {
+  if (claim_.reach == Reach::Anyone && !job.absent)
+    return job.endTime < kNever ? Ground::Reclaim : Ground::Spread;
+  if (isExempt(job)) return std::nullopt;
+  if (std::ranges::count(workload_.kind->preemptableClasses, job.preemptClass) > 0)
+    return Ground::PreemptClass;
+  if (job.queue == nullptr) return std::nullopt;
+  const bool allowed = outranks(*job.queue, job.priority, job.submitTime);
+  if (job.queue != workload_.queue) return allowed ? overForeign(job) : std::nullopt;
+  if (allowed) return Ground::OwnQueue;
+  return mayDisplace(job) ? std::optional(Ground::OwnSpread) : std::nullopt;
+}
+
+std::optional<Ground> Rights::overForeign(Running& job) const {
+  const Tenant& queue = *job.queue->tenant;
+  const Fork fork = forkOf(own_, queue);
+  const bool owns = isOwner(fork, claim_.shortPairs);
+  if (areWeary(job, fork)) return std::nullopt;
+  // The other parts of a heterogeneous job may hold anything.
+  const bool borrowsIt = !isPinned(job) && queue.root == own_.root && exposes(queue) &&
+                         (job.leader != 0 || holdsAny(job, pairs_));
+  if (owns && borrowsIt) return Ground::Reclaim;
+  if (owns && isGuest(job)) return Ground::Guest;
+  if (isPinned(job)) return std::nullopt;
+  if (owns && queue.accountsOver > 0 && isOwner(fork, pairs_) && isExposed(queue, pairsOf(job.charges))) {
+    return Ground::BorrowsOtherwise;
+  }
+  if (borrowsIt && cluster_.sharesFairly() && sharesAllow(job, fork)) return Ground::FairShare;
+  if (borrowsIt && !cluster_.sharesFairly() && isSoft(job)) return Ground::WhileBorrowing;
+  return owns && mayDisplace(job) ? std::optional(Ground::Spread) : std::nullopt;
+}
+
+bool Rights::reclaims() const {
+  return workload_.queue->policy->reclaimWithinCohort != Preempts::Never &&
+         isOwner({own_.root}, claim_.shortPairs);
+}
+
+// Which nodes a job would use is not known in Kueue's searches, so they leave reservations alone.
+bool Rights::isCandidate(Running* job) const {
+  if (!holdsAny(*job, claim_.shortPairs) || !outranks(*job->queue, job->priority, job->submitTime))
+    return false;
+  return std::ranges::all_of(cluster_.partsOf(job), [&](Running* part) {
+    if (isExempt(*part) || part->inReservation) return false;
+    if (part != job) return overPart(*part).has_value();
+    return job->queue == workload_.queue ||
+           (!isPinned(*job) &&
+            (job->preemptions < kWearyAfter || !areWeary(*job, forkOf(own_, *job->queue->tenant))));
+  });
+}
+
+bool Rights::outranks(const Queue& queue, std::int64_t priority, Time submitTime) const {
+  return allows(workload_, queue, priority, submitTime);
+}
+
+bool Rights::isSoft(const Running& job) const {
+  const ClusterQueue& policy = *workload_.queue->policy;
+  return policy.borrowWithinCohort != Preempts::Never && job.priority < workload_.priority &&
+         job.priority <= policy.maxPriorityThreshold.value_or(INT64_MAX);
+}
+
+// What a root cohort has is no branch's own.
+bool Rights::isOwner(const Fork& fork, std::span<const PairId> pairs) const {
+  if (pairs.empty()) return false;
+  const Tenant* side = &own_;
+  while (side->overOnAny(pairs)) {
+    if (side == fork.ours || side->parent == own_.root) return false;
+    side = side->parent;
+  }
+  return true;
+}
+
+bool Rights::isExposed(const Tenant& queue, std::span<const PairId> pairs) const {
+  const Tenant* tenant = &queue;
+  while (tenant->parent != nullptr && tenant->overOnAny(pairs)) tenant = tenant->parent;
+  return tenant != &queue && (tenant->parent == nullptr || tenant->contains(own_));
+}
+
+bool Rights::isExempt(const Running& job) const {
+  return job.absent || job.protectedUntil > claim_.now || (claim_.only && !claim_.only(job));
+}
+
+// An owner of one resource that borrows another counts as a borrower here, unless it is quota that it lacks:
+// for room alone, two such jobs could be each other's victims.
+bool Rights::areWeary(const Running& job, const Fork& fork) const {
+  return std::min(workload_.preemptions, job.preemptions) >= kWearyAfter &&
+         !isOwner(fork, lacksQuota_ ? claim_.shortPairs : pairs_);
+}
+
+bool Rights::isGuest(const Running& job) const {
+  if (!takesGuests(cluster_) || !isGuestOf(claim_.demand, job.charges)) return false;
+  const Mask& nodes = cluster_.kinds.nodesOf(leadingCharge(claim_.demand)->account->flavor);
+  return std::ranges::any_of(job.footprint, [&](const Allocation& each) { return nodes.has(each.leaf); });
+}
+
+// A former victim that could displace others by shares alone might trade places with them for ever.
+bool Rights::sharesAllow(Running& job, const Fork& fork) const {
+  if (workload_.preemptions > 0) return false;
+  return std::ranges::any_of(cluster_.policy.fairStrategies, [&](FairStrategy strategy) {
+    if (strategy == FairStrategy::LessThanInitialShare) return fork.ours->share() < fork.theirs->share();
+    cluster_.takeAway(job, false);
+    const bool allowed = fork.ours->share() <= fork.theirs->share();
+    cluster_.giveBack(job, false);
+    return allowed;
+  });
+}
+
+// The claimant's own queue counts with the job. A former victim whose start may spread its queue displaces
+// only smaller jobs, so that this comes to rest.
+bool Rights::mayDisplace(const Running& job) const {
+  if (claim_.reach != Reach::SpreadQueues || !job.requeueable || job.home == nullptr) return false;
+  const OwnedDomains* ours = cluster_.domainOwners.of(claim_.demand);
+  if (ours == nullptr ||
+      (job.home->account->flavor != ours->account->flavor && stakeOf(job.charges) > stakeOf(claim_.demand))) {
+    return false;
+  }
+  const Charge& leading = *leadingCharge(claim_.demand);
+  const bool isSmaller = totalOf(job.footprint, leading.account->resource) < leading.amount;
+  const bool maySpread = ours->isSpread(ours->domainsFor(claim_.demand));
+  if (job.queue == workload_.queue) {
+    return job.home == ours && maySpread && isSmaller && job.priority <= workload_.priority &&
+           !own_.overOnAny(claim_.shortPairs);
+  }
+  const bool isAmongOurs =
+      std::ranges::any_of(job.footprint, [&](const Allocation& each) { return ours->isInUse(each.leaf); });
+  return job.home->isSpread() &&
+         (workload_.preemptions == 0 || isSmaller || !maySpread || (isAmongOurs && !ours->isSpread()));
+}
+
+bool mayPreempt(const Workload& workload) {
+  const ClusterQueue& policy = *workload.queue->policy;
+  return policy.withinClusterQueue != Preempts::Never || policy.reclaimWithinCohort != Preempts::Never ||
+         !workload.kind->preemptableClasses.empty();
+}
+
+bool reachesBeyondQuotas(const Cluster& cluster, const Workload& workload) {
+  return workload.kind->inReservation ||
+         (cluster.runsPreemptClasses() && !workload.kind->preemptableClasses.empty());
+}
+
+bool isOwnerToward(const Tenant* lender, const Tenant& queue) {
+  return lender != nullptr && (lender->isQueue || lender->parent != nullptr) && !lender->contains(queue);
+}
+
+bool couldPreempt(const Cluster& cluster, const Starter& later, const Starter& earlier, bool forRoom) {
+  const Workload& victim = earlier.workload;
+  if (victim.leader != 0 || endOf(earlier.start, victim.exemptTime) > std::max(later.start, earlier.start) ||
+      !allows(later.workload, *victim.queue, victim.priority, victim.submitTime)) {
+    return false;
+  }
+  if (victim.queue == later.workload.queue) return true;
+  const Tenant& claimant = *later.workload.queue->tenant;
+  if (!isOwnerToward(later.lender, *victim.queue->tenant)) return false;
+  if (takesGuests(cluster) && isGuestOf(later.demand, earlier.demand)) return true;
+  if (victim.neverBorrows || earlier.lender == nullptr || !earlier.lender->contains(claimant)) return false;
+  return !forRoom || std::ranges::any_of(earlier.demand,
+                                         [&](const Charge& each) { return alwaysBorrows(each, claimant); });
+}
+
+std::optional<Ground> riskOf(const Cluster& cluster, const Running& job, Time now) {
+  if (job.protectedUntil > now || job.inReservation) return std::nullopt;
+  if (!isPinned(job) && job.queue->tenant->parent != nullptr &&
+      job.queue->tenant->overOnAny(pairsOf(job.charges))) {
+    return Ground::Reclaim;
+  }
+  for (FlavorId flavor = 0; takesGuests(cluster) && flavor < std::ssize(cluster.policy.flavors); ++flavor) {
+    const auto hasGpus = [&](const Allocation& each) {
+      return cluster.kinds.nodesOf(flavor).has(each.leaf) &&
+             amountOf(cluster.nodeTable.node(each.leaf).resources, kGpu) > 0;
+    };
+    Account gpus{.flavor = flavor, .stake = Stake::Device};
+    if (isGuestOf({{&gpus}}, job.charges) && std::ranges::any_of(job.footprint, hasGpus))
+      return Ground::Guest;
+  }
+  const bool isSpread = job.requeueable && !isPinned(job) && job.home != nullptr && job.home->isSpread();
+  return isSpread ? std::optional(Ground::Spread) : std::nullopt;
+}
+
+}  // namespace cohort::core
