@@ -36,11 +36,13 @@ std::string unescaped(std::string_view text) {
   return name;
 }
 
-// Where the note begins, or the comment's size.
+// Where the note begins, or the comment's size. Burst buffers append text that a user may have chosen, so it
+// is the first signature.
 std::size_t findNote(std::string_view comment) {
   const std::string opening = fmt::format(" {} ", kSignature);
-  if (const std::size_t at = comment.rfind(opening); at != std::string_view::npos) return at + 1;
-  return comment.starts_with(std::string_view(opening).substr(1)) ? 0 : comment.size();
+  if (comment.starts_with(std::string_view(opening).substr(1))) return 0;
+  const std::size_t at = comment.find(opening);
+  return at != std::string_view::npos ? at + 1 : comment.size();
 }
 
 void readFlavors(std::string_view list, JobNote& note) {
@@ -89,21 +91,48 @@ void readCpus(std::string_view list, std::vector<Amount>& cpus) {
   }
 }
 
-// A key that is not known here may be a later release's, and is skipped.
-void readField(std::string_view key, std::string_view value, JobNote& note) {
-  if (key == "flavors") readFlavors(value, note);
-  if (key == "priority") readNumber(value, note.priority);
-  if (key == "topology") readTopology(value, topologyOf(note));
-  if (key == "segment") readSegment(value, topologyOf(note));
-  if (key == "borrow") note.neverBorrows = value == "never";
-  if (key == "minnodes") readNumber(value, note.minNodes);
-  if (key == "cpus") readCpus(value, note.cpus);
-  if (key == "queued") readNumber(value, note.firstSubmitTime);
-  if (key == "preempted") readNumber(value, note.preemptions);
-  if (key == "at") readNumber(value, note.preemptionTime);
-  if (key == "cause") note.preemptionCause = unescaped(value);
-  if (key == "by") readNumber(value, note.preemptedBy);
-  if (key == "for") note.preemptedFor = unescaped(value);
+// Returns whether the key is known.
+bool readField(std::string_view key, std::string_view value, JobNote& note) {
+  bool known = false;
+  const auto is = [&](std::string_view name) { return key == name && (known = true); };
+  if (is("queue")) note.queue = unescaped(value);
+  if (is("flavors")) readFlavors(value, note);
+  if (is("priority")) readNumber(value, note.priority);
+  if (is("topology")) readTopology(value, topologyOf(note));
+  if (is("segment")) readSegment(value, topologyOf(note));
+  if (is("borrow")) note.neverBorrows = value == "never";
+  if (is("minnodes")) readNumber(value, note.minNodes);
+  if (is("cpus")) readCpus(value, note.cpus);
+  if (is("queued")) readNumber(value, note.firstSubmitTime);
+  if (is("preempted")) readNumber(value, note.preemptions);
+  if (is("at")) readNumber(value, note.preemptionTime);
+  if (is("cause")) note.preemptionCause = unescaped(value);
+  if (is("by")) readNumber(value, note.preemptedBy);
+  if (is("for")) note.preemptedFor = unescaped(value);
+  return known;
+}
+
+struct Comment {
+  std::string before;  // Without the space that sets the note off.
+  JobNote note;
+  std::string behind;  // With the fields that are not known here: a later release's, or another writer's.
+};
+
+Comment parse(std::string_view text) {
+  const std::size_t at = findNote(text);
+  if (at == text.size()) return {.before = std::string(text)};
+  Comment comment{.before = std::string(text.substr(0, at > 0 ? at - 1 : 0))};
+  text.remove_prefix(at + kSignature.size());
+  while (text.starts_with(' ')) {
+    const std::string_view word = text.substr(0, text.find_first_of(" \t\r\n", 1));
+    if (word.find('=') == std::string_view::npos) break;
+    std::string_view value = word.substr(1);
+    const std::string_view key = takeField(value, "=");
+    if (!readField(key, value, comment.note)) comment.behind += word;
+    text.remove_prefix(word.size());
+  }
+  comment.behind += text;
+  return comment;
 }
 
 std::string flavorsText(const std::map<std::string, std::string>& flavors) {
@@ -138,6 +167,7 @@ std::string fieldsText(const JobNote& note) {
   const auto number = [&](std::string_view key, std::int64_t value) {
     if (value != 0) word(key, std::to_string(value));
   };
+  word("queue", escaped(note.queue));
   word("flavors", flavorsText(note.flavors));
   number("priority", note.priority);
   if (note.topology) word("topology", topologyText(*note.topology));
@@ -158,22 +188,16 @@ std::string fieldsText(const JobNote& note) {
 
 }  // namespace
 
-JobNote readNote(std::string_view comment) {
-  JobNote note;
-  for (std::string_view words = comment.substr(findNote(comment)); !words.empty();) {
-    std::string_view value = takeField(words, " ");
-    const std::string_view key = takeField(value, "=");
-    readField(key, value, note);
-  }
-  return note;
-}
+bool wasDisplaced(const JobNote& note) { return note.preemptionCause == "SpreadOverDomains"; }
+
+JobNote readNote(std::string_view comment) { return parse(comment).note; }
 
 std::string withNote(std::string_view comment, const JobNote& note) {
-  const std::size_t at = findNote(comment);
-  const std::string others(comment.substr(0, at > 0 && at < comment.size() ? at - 1 : at));
+  const Comment old = parse(comment);
   const std::string fields = fieldsText(note);
-  return fields.empty() ? others
-                        : fmt::format("{}{}{}{}", others, others.empty() ? "" : " ", kSignature, fields);
+  if (fields.empty())
+    return old.before + old.behind.substr(old.before.empty() && !old.behind.empty() ? 1 : 0);
+  return fmt::format("{}{}{}{}{}", old.before, old.before.empty() ? "" : " ", kSignature, fields, old.behind);
 }
 
 std::map<std::string, std::string> abbreviateFlavors(const std::map<std::string, std::string>& flavors) {

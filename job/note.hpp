@@ -1,10 +1,10 @@
 // What the plugin records on a job, in its SystemComment: all that Slurm's own record lacks. It is how a
 // restarted controller and scohort learn these facts, and people read it too:
 //
-//   cohort/1 flavors=a100 priority=5 topology=required:rack segment=2@level0 borrow=never
+//   cohort/1 queue=speech flavors=a100 priority=5 topology=required:rack segment=2@level0 borrow=never
 //            queued=1735000000 preempted=1 at=1735000900 cause=InCohortReclamation by=412 for=vision
 //
-// The note ends the comment; text that others put before it is kept.
+// The note ends with its line, or at the first word without "=". Text that others put around it is kept.
 #pragma once
 
 #include <map>
@@ -18,6 +18,7 @@
 namespace cohort {
 
 struct JobNote {
+  std::string queue;  // Of a running job: the queue that it started in, unless its partition has that name.
   // Of a running job: resource to flavor, or "*" to the flavor of all its resources.
   std::map<std::string, std::string> flavors;
   std::int64_t priority = 0;                // The QOS's priority, before --nice.
@@ -28,7 +29,7 @@ struct JobNote {
   Time firstSubmitTime = 0;  // Set once the job has been preempted, since Slurm then resets its submit time.
   // The last preemption. `preemptedBy` is 0 if the queue was drained.
   JobId preemptedBy = 0;
-  std::string preemptedFor;  // The preemptor's partition.
+  std::string preemptedFor;  // The preemptor's queue.
   std::string preemptionCause;
   Time preemptionTime = 0;
 
@@ -38,6 +39,9 @@ struct JobNote {
 
   bool operator==(const JobNote&) const = default;
 };
+
+// For Job::displaced.
+bool wasDisplaced(const JobNote& note);
 
 JobNote readNote(std::string_view comment);
 // The comment with its note added or replaced. Fields at their defaults are left out, as is an empty note.

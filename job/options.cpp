@@ -7,7 +7,6 @@
 namespace cohort {
 namespace {
 
-constexpr std::string_view kEnvPrefix = "_SLURM_SPANK_OPTION_cohort_";
 constexpr Count kMostSegmentNodes = 1'000'000;
 constexpr std::size_t kLongestLevel = 317;  // That of a Kubernetes label's key.
 
@@ -54,8 +53,8 @@ JobOptions readJobOptions(std::span<const char* const> spankJobEnv) {
   JobOptionTexts texts;
   for (const char* text : spankJobEnv) {
     std::string_view entry = text != nullptr ? text : "";
-    if (!entry.starts_with(kEnvPrefix)) continue;
-    entry.remove_prefix(kEnvPrefix.size());
+    if (!entry.starts_with(kOptionPrefix)) continue;
+    entry.remove_prefix(kOptionPrefix.size());
     const std::string_view name = entry.substr(0, entry.find('='));
     const std::string_view value = entry.substr(std::min(name.size() + 1, entry.size()));
     if (name == "no_borrow") texts.noBorrow = true;

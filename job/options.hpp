@@ -2,6 +2,7 @@
 // reads them in slurmctld, so it depends on no library.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +11,15 @@
 #include "job/job.hpp"
 
 namespace cohort {
+
+// Slurm sends an option to slurmctld as a variable of this prefix.
+inline constexpr std::string_view kOptionPrefix = "_SLURM_SPANK_OPTION_cohort_";
+
+// What a job learns of its start from its environment. srun passes SLURM_* on, whatever --export says.
+inline constexpr const char* kQueueVariable = "SLURM_COHORT_QUEUE";
+inline constexpr const char* kFlavorsVariable = "SLURM_COHORT_FLAVORS";
+inline constexpr const char* kBorrowingVariable = "SLURM_COHORT_BORROWING";
+inline constexpr std::array kStartVariables{kQueueVariable, kFlavorsVariable, kBorrowingVariable};
 
 // As typed.
 struct JobOptionTexts {

@@ -70,9 +70,9 @@ int select_p_node_init() {
 }
 
 int select_p_reconfigure() {
-  const int status = STOCK(select_p_reconfigure)();
-  if (engine != nullptr) engine->reconfigured();
-  return status;
+  if (engine == nullptr) return STOCK(select_p_reconfigure)();
+  engine->reconfigured();
+  return engine->underOtherPreemptType(STOCK(select_p_reconfigure));
 }
 
 int select_p_job_begin(job_record_t* job) {

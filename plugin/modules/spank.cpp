@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <iterator>
 #include <sstream>
 #include <vector>
@@ -62,6 +63,22 @@ std::string checkLevels(const TopologyRequest& request) {
   }
   return "";
 }
+
+// An srun that finds a job starts a step of it, and nothing is submitted.
+bool startsStep() { return spank_context() == S_CTX_LOCAL && std::getenv("SLURM_JOB_ID") != nullptr; }
+
+// Slurm exports a job's options to it, and the commands within would take them for their own.
+void forgetEnclosingJob(spank_t spank) {
+  for (const char* option : {"topology_required", "topology_preferred", "topology_segment", "no_borrow"}) {
+    const std::string name = std::string(kOptionPrefix) + option;
+    unsetenv(name.c_str());
+    unsetenv(("SLURM_SPANK_" + name).c_str());
+    spank_job_control_unsetenv(spank, name.c_str());
+  }
+  if (!startsStep()) std::ranges::for_each(kStartVariables, unsetenv);
+}
+
+bool inClient() { return spank_context() == S_CTX_ALLOCATOR || spank_context() == S_CTX_LOCAL; }
 
 // Slurm has just put the options into the environment, as it sends them.
 std::string checkRequest() {
@@ -128,13 +145,15 @@ int slurm_spank_init(spank_t spank, int /*argc*/, char** /*argv*/) {
                "Start only within the team's own quota, safe from other teams."),
   };
   for (spank_option& option : options) spank_option_register(spank, &option);
-  return ESPANK_SUCCESS;
+  return guarded([&] {
+    if (inClient()) forgetEnclosingJob(spank);
+    return std::string();
+  });
 }
 
 int slurm_spank_init_post_opt(spank_t /*spank*/, int /*argc*/, char** /*argv*/) {
-  const spank_context_t context = spank_context();
-  return context == S_CTX_ALLOCATOR || context == S_CTX_LOCAL ? cohort::guarded(cohort::checkRequest)
-                                                              : ESPANK_SUCCESS;
+  using namespace cohort;
+  return inClient() && !startsStep() ? guarded(checkRequest) : ESPANK_SUCCESS;
 }
 }
 // NOLINTEND(readability-identifier-naming, modernize-avoid-c-arrays)

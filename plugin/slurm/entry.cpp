@@ -11,8 +11,10 @@
 
 #include "plugin/slurm/cons_tres.hpp"
 #include "plugin/slurm/controller.hpp"
+#include "plugin/slurm/grace.hpp"
 #include "plugin/slurm/guard.hpp"
 #include "plugin/slurm/hooks.hpp"
+#include "plugin/slurm/notices.hpp"
 #include "plugin/slurm/preemption.hpp"
 #include "plugin/slurm/records.hpp"
 
@@ -90,6 +92,10 @@ void jobBegan(job_record_t* job) {
 }
 
 void jobEnded(job_record_t* job) {
+  guarded("settling a victim", [&] {
+    settleVictim(JobRecord(job));
+    retractStart(JobRecord(job));
+  });
   guarded("noting an end", [&] { hooks::jobEnded(JobRecord(job)); });
 }
 
@@ -112,6 +118,7 @@ bool engineRanBefore() { return stopped; }
 extern "C" const Entry cohort_entry = {
     .readingConfiguration = readingConfiguration,
     .reconfigured = reconfigured,
+    .underOtherPreemptType = underOtherPreemptType,
     .jobTest = jobTest,
     .jobBegan = jobBegan,
     .jobEnded = jobEnded,

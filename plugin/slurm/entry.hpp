@@ -11,6 +11,7 @@ struct Entry {
   // From select/cons_tres_cohort. slurmctld reads its configuration between the first two.
   void (*readingConfiguration)(ConsTres consTres);
   void (*reconfigured)();
+  int (*underOtherPreemptType)(int (*reconfigureConsTres)());
   int (*jobTest)(const JobTest& test);
   void (*jobBegan)(job_record_t* job);
   void (*jobEnded)(job_record_t* job);

@@ -93,11 +93,6 @@ class JobRecord {
   // The remainder keeps the old id, in a new record. Returns the task.
   std::optional<JobRecord> splitOffTask() const;
 
-  // Preempts it by its PreemptMode and GraceTime, with all its parts, and returns when its grace time
-  // ends: call again then. With PreemptMode OFF, SUSPEND or GANG it is requeued. Returns 0 once it has
-  // been stopped. The caller holds Locks, and is in no hook and no forEachJob.
-  Time preempt(JobRecord preemptor) const;
-
  private:
   void* record_;
 };

@@ -1,9 +1,9 @@
 #include "plugin/slurm/preemption.hpp"
 
-#include <algorithm>
 #include <array>
 #include <stdexcept>
 
+#include "plugin/slurm/grace.hpp"
 #include "plugin/slurm/guard.hpp"
 #include "plugin/slurm/hooks.hpp"
 #include "plugin/slurm/records.hpp"
@@ -44,6 +44,7 @@ struct Functions {
 
 plugin_handle_t otherPlugin = nullptr;
 Functions other{};
+std::string otherType;
 
 bool governed(const part_record_t* partition) {
   bool result = false;
@@ -53,38 +54,54 @@ bool governed(const part_record_t* partition) {
 
 bool deferred(const part_record_t* partition) { return otherPlugin != nullptr && !governed(partition); }
 
-// Suspending frees no memory or device, and a borrower has to leave even if its mode is OFF.
-uint16_t stoppingMode(uint16_t mode) {
-  return mode == PREEMPT_MODE_CANCEL ? PREEMPT_MODE_CANCEL : PREEMPT_MODE_REQUEUE;
-}
-
-bool sendsUserSignal() {
-#if SLURM_SINCE(23, 2)
-  if (xstrcasestr(slurm_conf.preempt_params, "send_user_signal") != nullptr) return true;
-#endif
-  return xstrcasestr(slurm_conf.slurmctld_params, "preempt_send_user_signal") != nullptr;
+// PreemptMode's WITHIN and PRIORITY compare priorities, and a pending job's includes its rank.
+template <class Ask>
+bool withoutRanks(job_record_t* one, job_record_t* another, Ask ask) {
+  const auto unranked = [](job_record_t* job) {
+    return IS_JOB_PENDING(job) ? JobRecord(job).multifactor() : job->priority;
+  };
+  const Override first(one->priority, unranked(one));
+  const Override second(another->priority, unranked(another));
+  return ask();
 }
 
 }  // namespace
 
 void deferPreemptionTo(const std::string& type) {
   plugin_unload(std::exchange(otherPlugin, nullptr));
+  otherType.clear();
   if (type.empty() || type == "preempt/none") return;
   if (type == "preempt/cohort") throw std::runtime_error("preempt/cohort cannot defer to itself");
   auto names = Functions::kNames;
   otherPlugin =
       plugin_load_and_link(type.c_str(), names.size(), names.data(), reinterpret_cast<void**>(&other));
   if (otherPlugin == nullptr) throw std::runtime_error("PluginDir has no " + type);
+  otherType = type;
+}
+
+const std::string& otherPreemptType() { return otherType; }
+
+bool otherAllows(job_record_t* victim, job_record_t* preemptor) {
+  return other.preemptable(victim, preemptor);
+}
+
+int underOtherPreemptType(int (*reconfigureConsTres)()) {
+  const bool defers = !otherType.empty() && viewOf(slurm_conf.preempt_type) == "preempt/cohort";
+  const Override name(slurm_conf.preempt_type, defers ? otherType.data() : slurm_conf.preempt_type);
+  return reconfigureConsTres();
 }
 
 bool slurmPreempts() { return otherPlugin != nullptr && slurm_conf.preempt_mode != PREEMPT_MODE_OFF; }
 
 bool goesFirst(job_queue_rec_t* preemptor, job_queue_rec_t* victim) {
-  return deferred(preemptor->part_ptr) && deferred(victim->part_ptr) && other.goesFirst(preemptor, victim);
+  return deferred(preemptor->part_ptr) && deferred(victim->part_ptr) &&
+         withoutRanks(preemptor->job_ptr, victim->job_ptr,
+                      [&] { return other.goesFirst(preemptor, victim); });
 }
 
 bool preemptable(job_record_t* victim, job_record_t* preemptor) {
-  return deferred(preemptor->part_ptr) && deferred(victim->part_ptr) && other.preemptable(victim, preemptor);
+  return deferred(preemptor->part_ptr) && deferred(victim->part_ptr) &&
+         withoutRanks(preemptor, victim, [&] { return otherAllows(victim, preemptor); });
 }
 
 uint16_t configuredPreemptMode(const part_record_t& partition, const slurmdb_qos_rec_t* qos) {
@@ -94,11 +111,17 @@ uint16_t configuredPreemptMode(const part_record_t& partition, const slurmdb_qos
   return mode & (PREEMPT_MODE_SUSPEND | PREEMPT_MODE_REQUEUE | PREEMPT_MODE_CANCEL);
 }
 
+uint16_t stoppingMode(uint16_t mode) {
+  return mode == PREEMPT_MODE_CANCEL ? PREEMPT_MODE_CANCEL : PREEMPT_MODE_REQUEUE;
+}
+
 uint16_t preemptMode(job_record_t* job) {
-  if (deferred(job->part_ptr)) return other.mode(job);
   if (job->part_ptr == nullptr) return PREEMPT_MODE_OFF;
-  const uint16_t mode = configuredPreemptMode(*job->part_ptr, job->qos_ptr);
-  return governed(job->part_ptr) ? stoppingMode(mode) : mode;
+  const uint16_t mode =
+      deferred(job->part_ptr) ? other.mode(job) : configuredPreemptMode(*job->part_ptr, job->qos_ptr);
+  bool ours = governed(job->part_ptr);
+  if (!ours) guarded("reading a note", [&] { ours = isVictim(JobRecord(job)); });
+  return ours ? stoppingMode(mode) : mode;
 }
 
 // The partition's, else that of the job's QOS, else that of the partition's QOS.
@@ -113,21 +136,5 @@ uint32_t graceTime(job_record_t* job) {
 }
 
 uint32_t victimRank(job_record_t* job) { return deferred(job->part_ptr) ? other.rank(job) : 0; }
-
-Time JobRecord::preempt(JobRecord preemptor) const {
-  if (slurm_conf.preempt_type == nullptr) throw std::runtime_error("preempting needs a PreemptType");
-  job_record_t* victim = &recordOf(findJob(leader()).value_or(*this));
-  const auto stopped = [&] { return !IS_JOB_RUNNING(victim) && !IS_JOB_SUSPENDED(victim); };
-  if (stopped()) return 0;
-
-  preempt_send_user_signal = sendsUserSignal();  // Slurm sets it only when it preempts by itself.
-  slurm_job_preempt(victim, &recordOf(preemptor), stoppingMode(slurm_job_preempt_mode(victim)), true);
-  last_job_update = time(nullptr);
-  if (stopped()) return 0;
-
-  Time graceEnd = victim->end_time;
-  for (auto* part : Items<job_record_t>(victim->het_job_list)) graceEnd = std::max(graceEnd, part->end_time);
-  return graceEnd;
-}
 
 }  // namespace cohort::slurm

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "plugin/slurm/notices.hpp"
 #include "plugin/starts/wider_placements.hpp"
 
 namespace cohort {
@@ -169,6 +170,7 @@ void Promises::kept(JobRecord record, Time now) {
     JobNote note = readNote(record.systemComment());
     note.flavors = abbreviateFlavors(promise->start.flavors);
     writeNote(record, note);
+    slurm::announceStart(record, promise->start);
     if (!promise->start.victims.empty()) {
       const std::chrono::duration<double> took = Clock::now() - promise->made;
       metrics_.reclaimed(promise->start.partition, took.count());

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "plugin/slurm/accounting.hpp"
+#include "plugin/slurm/grace.hpp"
+
 namespace cohort {
 namespace {
 
@@ -40,7 +43,7 @@ Reclaim::Departure* Reclaim::add(JobId job) {
 void Reclaim::choose(const Victim& victim, const Start& start) {
   if (Departure* departure = add(victim.job)) {
     departure->preemptor = start.job;
-    departure->forQueue = start.partition;
+    departure->forQueue = start.queue;
     departure->cause = victim.cause;
     departure->awaited = victim.awaited;
   }
@@ -70,48 +73,83 @@ void Reclaim::spare(JobId preemptor, Time now) {
 }
 
 void Reclaim::drain(JobId job, Time now) {
-  Departure* departure = departures_.contains(job) ? nullptr : add(job);
-  if (departure == nullptr) return;
-  cluster_.planner().erase(job);
-  if (cluster_.enforces()) departure->due = now;
-  if (!cluster_.enforces())
-    slurm::logInfo(fmt::format("would preempt job {} to drain its queue", namesOf({&job, 1})));
+  for (const JobId part : mirror_.partsOf(job)) {
+    Departure* departure = departures_.contains(part) ? nullptr : add(part);
+    if (departure == nullptr) continue;
+    cluster_.planner().erase(part);
+    if (cluster_.enforces()) {
+      departure->due = now;
+    } else {
+      slurm::logInfo(fmt::format("would preempt job {} to drain its queue", namesOf({&part, 1})));
+    }
+  }
+}
+
+bool Reclaim::isLeaving(JobId job) const {
+  const Entry* entry = mirror_.find(job);
+  return entry != nullptr && entry->standing == Standing::Leaving;
 }
 
 void Reclaim::dropDeparted() {
-  std::erase_if(departures_, [&](const auto& departure) {
-    const Entry* entry = mirror_.find(departure.first);
-    return entry == nullptr || entry->standing != Standing::Leaving;
-  });
+  std::erase_if(departures_, [&](const auto& departure) { return !isLeaving(departure.first); });
 }
 
 void Reclaim::advance(Time now) {
   dropDeparted();
-  for (const JobId job : mirror_.takeLeaving()) {
-    if (Departure* departure = add(job)) {
-      departure->preemptor = readNote(slurm::findJob(job)->systemComment()).preemptedBy;
-      departure->signalled = true;
-      departure->due = now;
-    }
-  }
-  // All notes come first, since the parts of a heterogeneous job go together.
+  for (const JobId job : mirror_.takeLeaving()) resume(job);
   std::vector<JobId> due;
-  for (auto& [job, departure] : departures_) {
-    const std::optional<JobRecord> victim = departure.due <= now ? slurm::findJob(job) : std::nullopt;
-    if (!victim) continue;
-    if (!std::exchange(departure.signalled, true)) record(*victim, departure, now);
-    due.push_back(job);
+  for (const auto& [job, departure] : departures_) {
+    if (departure.due <= now) due.push_back(job);
   }
   for (const JobId job : due) {
-    Departure& departure = departures_.at(job);
+    // It may have ended, by itself or with another of its parts.
     mirror_.refresh(job, now);
-    if (const Entry* entry = mirror_.find(job); entry == nullptr || !entry->runs()) continue;
+    if (!isLeaving(job)) continue;
+    Departure& departure = departures_.at(job);
+    if (!departure.signalled) warn(job, now);
+    if (departure.due > now) continue;
     const JobRecord victim = *slurm::findJob(job);
-    departure.end = std::max(now, victim.preempt(slurm::findJob(departure.preemptor).value_or(victim)));
-    departure.due = std::max(now + 1, departure.end);
+    slurm::stopVictim(victim, slurm::findJob(departure.preemptor).value_or(victim));
+    departure.due = now + 1;
     for (const JobId part : mirror_.partsOf(job)) mirror_.refresh(part, now);
   }
   dropDeparted();
+}
+
+// An earlier engine has warned it, and Slurm has kept the deadline.
+void Reclaim::resume(JobId job) {
+  if (Departure* departure = add(job)) {
+    const JobRecord victim = *slurm::findJob(job);
+    slurm::resumeGrace(victim);
+    departure->preemptor = readNote(victim.systemComment()).preemptedBy;
+    departure->signalled = true;
+    departure->due = departure->end = slurm::deadlineOf(victim);
+  }
+}
+
+// The parts of a heterogeneous job go together, even if only some are in the way.
+void Reclaim::warn(JobId job, Time now) {
+  const Departure chosen = departures_.at(job);
+  std::vector<JobId> parts = mirror_.partsOf(job);
+  std::erase_if(parts, [&](JobId part) {
+    return !(isLeaving(part) && departures_.contains(part)) && add(part) == nullptr;
+  });
+  for (const JobId part : parts) {
+    cluster_.planner().erase(part);
+    record(*slurm::findJob(part), chosen, now);
+  }
+  const JobRecord victim = *slurm::findJob(job);
+  const std::string purpose =
+      chosen.preemptor == 0
+          ? "as its queue is drained"
+          : fmt::format("for job {} of {}", namesOf({&chosen.preemptor, 1}), chosen.forQueue);
+  slurm::warnVictim(victim, slurm::findJob(chosen.preemptor),
+                    fmt::format("job {} is preempted {}", victim.name(), purpose), now);
+  for (const JobId part : parts) {
+    Departure& departure = departures_.at(part);
+    departure.signalled = true;
+    departure.due = departure.end = std::max(now, slurm::deadlineOf(*slurm::findJob(part)));
+  }
 }
 
 void Reclaim::record(JobRecord victim, const Departure& departure, Time now) {
@@ -124,8 +162,9 @@ void Reclaim::record(JobRecord victim, const Departure& departure, Time now) {
   note.preemptionCause = drained ? "ClusterQueueStopped" : nameOf(departure.cause);
   note.preemptionTime = now;
   writeNote(victim, note);
+  slurm::keepNoteForAccounting(victim);
 
-  const std::string queue = victim.partitions().at(0);
+  const std::string queue = note.queue.empty() ? victim.partitions().at(0) : note.queue;
   const Resources held = totalOf(victim.holdings());
   const Time ran = now - victim.startTime();
   if (drained) {
@@ -141,8 +180,7 @@ void Reclaim::record(JobRecord victim, const Departure& departure, Time now) {
 std::vector<JobId> Reclaim::victimsOf(JobId preemptor) const {
   std::vector<JobId> victims;
   for (const auto& [job, departure] : departures_) {
-    const Entry* entry = departure.preemptor == preemptor ? mirror_.find(job) : nullptr;
-    if (entry != nullptr && entry->standing == Standing::Leaving) victims.push_back(job);
+    if (departure.preemptor == preemptor && isLeaving(job)) victims.push_back(job);
   }
   return victims;
 }

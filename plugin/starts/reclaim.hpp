@@ -1,4 +1,5 @@
-// Sees victims out. Slurm would only signal them, and not come back for half a minute after their grace time.
+// Sees victims out: warns them, and stops them when their grace time is over. Slurm itself would come back to
+// them only half a minute later.
 #pragma once
 
 #include <map>
@@ -48,7 +49,10 @@ class Reclaim {
   };
 
   Departure* add(JobId job);
+  bool isLeaving(JobId job) const;
   void dropDeparted();
+  void resume(JobId job);
+  void warn(JobId job, Time now);
   void record(slurm::JobRecord victim, const Departure& departure, Time now);
 
   LiveCluster& cluster_;

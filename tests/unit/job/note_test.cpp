@@ -15,7 +15,8 @@ TEST(JobNote, IsReadable) {
 }
 
 TEST(JobNote, SurvivesWritingWhateverTheNames) {
-  const JobNote note{{{"cpu", "a b,c=d%20"}, {"gres/gpu:a100", "x\ncohort/1 by=1"}},
+  const JobNote note{"a queue",
+                     {{"cpu", "a b,c=d%20"}, {"gres/gpu:a100", "x\ncohort/1 by=1"}},
                      -7,
                      TopologyRequest{Mode::Required, "example.org/rack", 2, "level0"},
                      true,
@@ -36,6 +37,17 @@ TEST(JobNote, KeepsTheTextOfOthers) {
   EXPECT_EQ(withNote(comment, {.priority = 6}), "priority=1 by the admin cohort/1 priority=6");
   EXPECT_EQ(withNote(comment, {}), "priority=1 by the admin");
   EXPECT_EQ(readNote("priority=1 by the admin"), JobNote{});
+}
+
+TEST(JobNote, KeepsWhatOthersAppend) {
+  for (const std::string text : {"\n12/29/26 burst_buffer/lua: data_in: by=7", " see by=7", " ticket=12",
+                                 "\nstaging: cohort/1 borrow=never"}) {
+    const std::string comment = withNote("", {.priority = 5}) + text;
+    EXPECT_EQ(readNote(comment), JobNote{.priority = 5}) << text;
+    EXPECT_EQ(withNote(comment, {.priority = 6}), "cohort/1 priority=6" + text);
+    EXPECT_EQ(withNote(comment, {}), text.substr(1));
+    EXPECT_EQ(withNote("urgent " + comment, {}), "urgent" + text);
+  }
 }
 
 TEST(JobNote, SkipsWhatItCannotRead) {
