@@ -80,8 +80,9 @@ void readLiveState(live::ClusterView& cluster, Inputs& inputs) {
   const Machines machines = loadMachines(inputs.policy.settings);
   machines.attach(cluster.nodes, cluster.layouts);
   const Time now = std::time(nullptr);
-  live::Jobs jobs = live::loadJobs(cluster, inputs.policy.settings, machines, now);
+  live::Jobs jobs = live::loadJobs(cluster, inputs.policy, machines, now);
   inputs.state = {now, cluster.nodes, std::move(jobs.planned), true};
+  inputs.state.accountParents = std::move(jobs.accountParents);
   inputs.jobs = std::move(jobs.known);
   inputs.qosOfPartition = cluster.qosOfPartition();
   std::vector<std::string_view> hidden;

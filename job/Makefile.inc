@@ -1,6 +1,8 @@
 noinst_LTLIBRARIES += job/libjob.la
 
 job_libjob_la_SOURCES =
+job_libjob_la_SOURCES += job/gres.cpp
+job_libjob_la_SOURCES += job/gres.hpp
 job_libjob_la_SOURCES += job/job.hpp
 job_libjob_la_SOURCES += job/note.cpp
 job_libjob_la_SOURCES += job/note.hpp

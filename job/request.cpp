@@ -3,25 +3,12 @@
 #include "job/request.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
-#include <optional>
-
-#include "base/fields.hpp"
 
 namespace cohort {
 namespace {
 
-// "4" or "2K". A type may begin with a digit too, as "1g.5gb" does.
-std::optional<Amount> parseCount(std::string_view text) {
-  Amount count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc() || count < 0 || text.end() - end > 1) return std::nullopt;
-  if (end == text.end()) return std::min(count, kMostAmount);
-  const std::size_t power = std::string_view("kmgtp").find(static_cast<char>(std::tolower(*end & 0x7f)));
-  if (power == std::string_view::npos) return std::nullopt;
-  return times(count, Amount{1024} << (10 * power));
-}
+constexpr Count kUnbounded = kMostAmount;
 
 void add(Resources& to, const Resources& resources, Count repeats = 1) {
   for (const auto& [name, amount] : resources) {
@@ -30,59 +17,99 @@ void add(Resources& to, const Resources& resources, Count repeats = 1) {
 }
 
 Count ceilDivide(Count a, Count b) { return (a + b - 1) / b; }
+Count boundOf(Count most) { return most > 0 ? most : kUnbounded; }
 
-// A request, with its texts parsed and its defaults filled in.
+const Hardware kUnknownHardware;
+
+// How many idle nodes of this kind hold the shape.
+Count nodesNeeded(const Shape& shape, const Resources& node) {
+  Count each = boundOf(shape.maxTasksPerNode);
+  for (const auto& [name, amount] : shape.perNode) {
+    if (amount > amountOf(node, name)) return kUnbounded;
+  }
+  for (const auto& [name, amount] : shape.perTask) {
+    each = std::min(each, (amountOf(node, name) - amountOf(shape.perNode, name)) / amount);
+  }
+  return each > 0 ? std::max(shape.minNodes, ceilDivide(shape.tasks, each)) : kUnbounded;
+}
+
+// A request, with what follows from its options filled in.
 class Shaper {
  public:
   explicit Shaper(const Request& request)
       : request_(request),
-        perJob_(parseGres(request.tresPerJob)),
-        perNode_(parseGres(request.tresPerNode)),
-        perTask_(parseGres(request.tresPerTask)),
-        cpusPerTask_(std::max<Amount>(request.cpusPerTask, 1)),
-        tasks_(request.overcommit && perTask_.empty() ? 0 : request.tasks),
-        nodes_(std::max<Count>(request.minNodes, 1)) {
-    add(perNode_, parseGres(request.tresPerSocket), std::max<Count>(request.socketsPerNode, 1));
-    if (request.tasksPerNode > 0) nodes_ = std::max(nodes_, ceilDivide(request.tasks, request.tasksPerNode));
-    if (const Amount each = amountOf(perNode_, kGpu); each > 0) {
-      nodes_ = std::max(nodes_, amountOf(perJob_, kGpu) / each);
+        hardware_(request.hardware ? *request.hardware : kUnknownHardware),
+        perJob_(request.gresPerJob),
+        perNode_(request.gresPerNode),
+        perTask_(request.gresPerTask),
+        cpusPerTask_(
+            std::max<Amount>({request.cpusPerTask, times(amountOf(perTask_, kGpu), request.cpusPerGpu), 1})),
+        tasks_(request.overcommit && perTask_.empty() ? 0 : request.tasks) {
+    for (const auto& [name, amount] : request.gresPerSocket) {
+      perNode_.try_emplace(name, times(amount, std::max<Count>(request.socketsPerNode, 1)));
     }
-    if (request.tasksPerGpu > 0) tieTasksToGpus();
     if (!perTask_.empty() && tasks_ == 0 && request.tasksPerNode == 0) deriveTasksFromGpus();
-    // Slurm notes the total of a GRES that was asked for in another way, too.
+    countNodes();
+    if (request.tasksPerGpu > 0) tieTasksToGpus();
+    // cons_tres takes as many nodes of a range as it can, unless it has a total of some GRES to collect.
+    if (request.maxNodes > 0 && !request.usesFewestNodes && perJob_.empty() && perTask_.empty()) {
+      wantedNodes_ = std::min(mostNodes_, boundOf(request.tasks));
+    }
     std::erase_if(perJob_, [&](const auto& gres) {
       return perNode_.contains(gres.first) || perTask_.contains(gres.first);
     });
+    std::erase_if(perTask_, [&](const auto& gres) { return perNode_.contains(gres.first); });
   }
 
   Shape shape() const {
-    Shape shape = comesInNodes() ? inNodes() : perJob_.empty() || sharesEvenly() ? inTasks() : inDevices();
+    Shape shape = comesInNodes() ? inNodes() : perJob_.empty() ? inTasks() : withGresOfTheJob();
     shape.exclusive = request_.exclusive;
     shape.allMemory = request_.allMemory;
     return shape;
   }
 
  private:
+  void deriveTasksFromGpus() {
+    if (const Amount each = amountOf(perTask_, kGpu); each > 0) tasks_ = amountOf(perJob_, kGpu) / each;
+  }
+
+  void countNodes() {
+    nodes_ = std::max<Count>({request_.minNodes, request_.countedNodes, 1});
+    if (request_.tasksPerNode > 0) {
+      nodes_ = std::max(nodes_, ceilDivide(std::max(request_.tasks, tasks_), request_.tasksPerNode));
+    }
+    if (const Amount each = amountOf(perNode_, kGpu); each > 0) {
+      const Amount gpus = std::max(amountOf(perJob_, kGpu), times(amountOf(perTask_, kGpu), tasks_));
+      nodes_ = std::max(nodes_, ceilDivide(gpus, each));
+    }
+    mostNodes_ = std::max(nodes_, std::min(boundOf(request_.maxNodes), boundOf(request_.nodeLimit)));
+  }
+
   void tieTasksToGpus() {
     const Amount gpus = std::max(amountOf(perJob_, kGpu), times(amountOf(perNode_, kGpu), nodes_));
     if (gpus == 0) perJob_[std::string(kGpu)] = ceilDivide(std::max<Count>(tasks_, 1), request_.tasksPerGpu);
     tasks_ = std::max(tasks_, times(gpus, request_.tasksPerGpu));
   }
 
-  void deriveTasksFromGpus() {
-    if (const Amount each = amountOf(perTask_, kGpu); each > 0) tasks_ = amountOf(perJob_, kGpu) / each;
+  // Each node gets these, however few of the tasks.
+  Amount leastCpusPerNode() const {
+    return std::max(request_.minCpusPerNode, times(amountOf(perNode_, kGpu), request_.cpusPerGpu));
   }
 
   // Whether every node gets the same.
   bool comesInNodes() const {
-    if (request_.inNodeUnits || request_.maxNodes == 1) return true;
+    if (request_.inNodeUnits || mostNodes_ == 1) return true;
     if (!perJob_.empty()) return tasks_ == 1;
-    return tasks_ <= nodes_ || tasks_ == times(nodes_, request_.tasksPerNode);
+    if (tasks_ <= nodes_ || tasks_ == times(nodes_, request_.tasksPerNode)) return true;
+    return perTask_.empty() && times(tasks_, cpusPerTask_) <= times(nodes_, leastCpusPerNode());
   }
 
-  bool sharesEvenly() const {
-    return tasks_ > 0 &&
-           std::ranges::all_of(perJob_, [&](const auto& gres) { return gres.second % tasks_ == 0; });
+  // A job that leaves some of a core's threads idle still gets the whole core.
+  Amount cpusPerThread() const {
+    if (request_.oneTaskPerCore && request_.cpusPerGpu > 0) return 1;
+    const bool alone = request_.tasksPerCore == 1 || (request_.tasksPerCore == 0 && request_.oneTaskPerCore);
+    const Count used = alone && cpusPerTask_ == 1 ? 1 : request_.threadsPerCore;
+    return used > 0 ? std::max<Amount>(1, hardware_.coreThreads / used) : 1;
   }
 
   // The GRES together with the CPUs and memory that go with them and with so many CPUs for tasks.
@@ -91,7 +118,7 @@ class Shaper {
     cpus = std::max(cpus, times(gpus, request_.cpusPerGpu));
     const Amount memory =
         request_.memoryPerGpu > 0 ? times(gpus, request_.memoryPerGpu) : times(cpus, request_.memoryPerCpu);
-    add(gres, {{std::string(kCpu), times(cpus, request_.cpusPerThread)}, {std::string(kMemory), memory}});
+    add(gres, {{std::string(kCpu), times(cpus, cpusPerThread())}, {std::string(kMemory), memory}});
     return gres;
   }
 
@@ -111,7 +138,7 @@ class Shaper {
     Shape shape;
     shape.tasks = nodes_;
     shape.perTask = withNodeMemory(completed(gres, std::max(cpus, request_.minCpusPerNode)));
-    if (tasks_ == 0 && perJob_.empty() && request_.maxNodes > nodes_) shape.maxTasks = request_.maxNodes;
+    if (wantedNodes_ > nodes_) shape.maxTasks = wantedNodes_;
     // A lone task needs no bound, and without one the room of a node tells how full it is.
     if (nodes_ > 1 || shape.maxTasks > 0) shape.maxTasksPerNode = 1;
     return shape;
@@ -120,78 +147,129 @@ class Shaper {
   Shape inTasks() const {
     Resources gres = perTask_;
     for (const auto& [name, amount] : perJob_) gres[name] = amount / tasks_;
-    // CPUs that come with a node's GPUs serve its tasks too.
-    const bool gpusBringCpus = request_.cpusPerGpu > 0 && perNode_.contains(kGpu) && !gres.contains(kGpu);
-
-    Shape shape = spread(tasks_);
-    shape.perTask = completed(gres, cpusPerTask_);
-    shape.perNode = withNodeMemory(completed(perNode_, 0));
-    shape.maxTasksPerNode = request_.tasksPerNode;
-    if (gpusBringCpus) {
-      for (const std::string_view name : {kCpu, kMemory}) reduceByTasks(shape, name);
-    }
+    Shape shape = tasksBeside(gres, perNode_, nodes_);
+    if (wantedNodes_ > nodes_) shape.wantedNodes = wantedNodes_;
     return shape;
   }
 
-  void reduceByTasks(Shape& shape, std::string_view name) const {
-    const auto found = shape.perNode.find(name);
-    if (found == shape.perNode.end() || (name == kMemory && request_.memoryPerCpu == 0)) return;
-    found->second -= times(amountOf(shape.perTask, name), tasks_ - nodes_ + 1);
-    if (found->second <= 0) shape.perNode.erase(found);
+  Count mostTasksPerNode() const {
+    const Count byCpus = request_.maxCpusPerNode / cpusPerTask_;
+    const Count bySockets = times(request_.tasksPerSocket, hardware_.sockets);
+    return std::min({boundOf(request_.tasksPerNode), boundOf(byCpus), boundOf(bySockets)});
   }
 
-  // --gpus=12 is twelve tasks of one GPU.
-  Shape inDevices() const {
+  Shape tasksBeside(const Resources& gresPerTask, const Resources& gresPerNode, Count nodes) const {
+    Shape shape = spread(tasks_, nodes);
+    shape.perTask = completed(gresPerTask, cpusPerTask_);
+    if (mostTasksPerNode() < tasks_) shape.maxTasksPerNode = mostTasksPerNode();
+    // A node's least CPUs serve its tasks too. Only what even the most tasks would leave comes on top.
+    const Count mostTasks = std::min(tasks_ - nodes + 1, mostTasksPerNode());
+    Resources perNode = completed(gresPerNode, request_.minCpusPerNode);
+    for (const std::string_view name : {kCpu, kMemory}) {
+      const auto found = perNode.find(name);
+      if (found == perNode.end() || (name == kMemory && request_.memoryPerGpu > 0)) continue;
+      found->second -= times(amountOf(shape.perTask, name), mostTasks);
+      if (found->second <= 0) perNode.erase(found);
+    }
+    shape.perNode = withNodeMemory(perNode);
+    return shape;
+  }
+
+  // --gpus=12 is twelve tasks of one GPU, which share out the CPUs of so many real tasks.
+  Shape inDevices(Count realTasks) const {
     const Count devices = std::ranges::max_element(perJob_, {}, &Resources::value_type::second)->second;
     Resources gres;
     for (const auto& [name, amount] : perJob_) add(gres, {{name, amount / devices}});
-    const Amount cpusEach = request_.tasksPerNode > 0 ? 0 : times(tasks_, cpusPerTask_) / devices;
+    const Amount cpusEach = request_.tasksPerNode > 0 ? 0 : times(realTasks, cpusPerTask_) / devices;
 
-    Shape shape = spread(devices);
+    Shape shape = spread(devices, nodes_);
     shape.perTask = completed(gres, cpusEach);
     const Amount cpusPerNode = times(std::max<Count>(request_.tasksPerNode, 1), cpusPerTask_);
     shape.perNode = withNodeMemory(completed(
         perNode_, shape.perTask.contains(kCpu) ? 0 : std::max(cpusPerNode, request_.minCpusPerNode)));
     // Every node needs a task.
-    if (tasks_ > 0 && tasks_ < (shape.maxNodes > 0 ? shape.maxNodes : devices)) shape.maxNodes = tasks_;
+    if (const Count most = boundOf(request_.tasks); most < std::min(mostNodes_, devices)) {
+      shape.maxNodes = std::max(most, nodes_);
+    }
     return shape;
   }
 
-  Shape spread(Count tasks) const {
+  // Tasks that lie wherever there are CPUs, and an equal part of the job's GRES on each of so many nodes.
+  Shape apartFromGres(Count nodes) const {
+    Resources gres = perNode_;
+    Count most = mostNodes_;
+    for (const auto& [name, amount] : perJob_) {
+      gres[name] = std::max<Amount>(1, amount / nodes);
+      most = std::min(most, std::max(nodes, amount / gres[name]));
+    }
+    Shape shape = tasksBeside(perTask_, gres, nodes);
+    shape.maxNodes = most;
+    return shape;
+  }
+
+  // cons_tres collects the tasks' CPUs and the job's GRES independently, which no shape can say. This takes
+  // the closest one that needs just as many nodes.
+  Shape withGresOfTheJob() const {
+    if (tasks_ == 0) return inDevices(0);
+    const auto isShared = [&](const auto& gres) { return gres.second % tasks_ == 0; };
+    std::vector<Shape> tied{inDevices(tasks_)};
+    if (std::ranges::all_of(perJob_, isShared)) tied.insert(tied.begin(), inTasks());
+
+    const Shape gresAlone = inDevices(0);
+    const Shape tasksAlone = tasksBeside(perTask_, perNode_, nodes_);
+    const auto needed = [&](const Resources& node) {
+      return std::max(nodesNeeded(gresAlone, node), nodesNeeded(tasksAlone, node));
+    };
+    const auto best = std::ranges::min_element(hardware_.kinds, {}, needed);
+    if (best == hardware_.kinds.end() || needed(*best) > std::min(tasks_, mostNodes_)) return tied.front();
+    const auto close =
+        std::ranges::find(tied, needed(*best), [&](const Shape& shape) { return nodesNeeded(shape, *best); });
+    return close != tied.end() ? *close : apartFromGres(needed(*best));
+  }
+
+  Shape spread(Count tasks, Count nodes) const {
     Shape shape;
     shape.tasks = tasks;
-    shape.minNodes = nodes_ > 1 ? nodes_ : 0;
-    shape.maxNodes = request_.maxNodes < tasks ? request_.maxNodes : 0;
+    shape.minNodes = nodes > 1 ? nodes : 0;
+    shape.maxNodes = mostNodes_ < tasks ? mostNodes_ : 0;
     return shape;
   }
 
   const Request& request_;
+  const Hardware& hardware_;
   Resources perJob_;
   Resources perNode_;
   Resources perTask_;
   Amount cpusPerTask_;
-  Count tasks_;  // 0 if it follows from the nodes.
-  Count nodes_;  // At least.
+  Count tasks_;      // 0 if it follows from the nodes.
+  Count nodes_ = 1;  // At least.
+  Count mostNodes_ = kUnbounded;
+  Count wantedNodes_ = 0;
 };
 
 }  // namespace
 
+void Hardware::add(const Resources& node, Count nodeSockets, Count nodeThreads) {
+  coreThreads = std::min(boundOf(coreThreads), nodeThreads);
+  sockets = std::max(sockets, nodeSockets);
+  kinds.insert(node);
+}
+
 Shape shapeOf(const Request& request) { return Shaper(request).shape(); }
 
-Resources parseGres(std::string_view tres) {
-  Resources gres;
-  while (!tres.empty()) {
-    std::string_view entry = takeField(tres, ",");
-    if (entry.starts_with("gres:") || entry.starts_with("gres/")) takeField(entry, ":/");
-    const std::string name(takeField(entry, ":="));
-    // Recent releases note CPUs and licences among a task's TRES.
-    if (name.empty() || name == kCpu || name == "mem" || name.find('/') != std::string::npos) continue;
-    const std::string type(parseCount(entry) ? "" : takeField(entry, ":="));
-    const Amount count = parseCount(entry).value_or(1);
-    add(gres, {{"gres/" + name, count}});
-    if (!type.empty()) add(gres, {{"gres/" + name + ":" + type, count}});
+bool dependsOnHardware(const Request& request) {
+  return !request.gresPerJob.empty() || request.oneTaskPerCore ||
+         request.tasksPerGpu + request.tasksPerSocket + request.tasksPerCore + request.threadsPerCore > 0;
+}
+
+Count nodesCountedIn(std::string_view constraint) {
+  Count nodes = 0;
+  for (std::size_t star = 0; (star = constraint.find('*', star)) != std::string_view::npos;) {
+    std::uint16_t count = 0;
+    std::from_chars(constraint.begin() + ++star, constraint.end(), count);
+    nodes += count;
   }
-  return gres;
+  return nodes;
 }
 
 }  // namespace cohort

@@ -2,41 +2,64 @@
 // from slurmctld's job record and scohort from libslurm's, so that both see the same job.
 #pragma once
 
-#include <string>
+#include <memory>
+#include <set>
+#include <string_view>
 
 #include "job/job.hpp"
 
 namespace cohort {
 
-// Zero or empty means that the user did not say.
+// What a partition's nodes are like.
+struct Hardware {
+  Count coreThreads = 0;  // The fewest that a core has.
+  Count sockets = 0;      // The most that a node has.
+  std::set<Resources> kinds;
+
+  void add(const Resources& node, Count nodeSockets, Count nodeThreads);
+};
+
+// A job's request in one partition, with that partition's defaults. Zero or empty means that nobody said.
 struct Request {
   Count tasks = 0;
   Count minNodes = 0;
   Count maxNodes = 0;
+  Count nodeLimit = 0;  // That of the partition or the accounting.
+  bool usesFewestNodes = false;
+  Count countedNodes = 0;  // See nodesCountedIn().
   Count tasksPerNode = 0;
   Count socketsPerNode = 0;
+  Count tasksPerSocket = 0;
+  Count tasksPerCore = 0;
+  Count threadsPerCore = 0;
   Count tasksPerGpu = 0;
   Amount cpusPerTask = 0;
   Amount minCpusPerNode = 0;
-  Amount cpusPerGpu = 0;     // Or the partition's DefCpuPerGPU.
-  Amount cpusPerThread = 1;  // CPUs charged for each one used: a core's threads under --threads-per-core=1.
+  Amount maxCpusPerNode = 0;
+  Amount cpusPerGpu = 0;
   Amount memoryPerNode = 0;
   Amount memoryPerCpu = 0;
   Amount memoryPerGpu = 0;
   bool allMemory = false;  // --mem=0, which is also Slurm's default where memory is consumable.
   bool exclusive = false;
   bool overcommit = false;
-  // As Slurm keeps them, such as "gres:gpu:a100:2,gres/shard=1".
-  std::string tresPerJob;
-  std::string tresPerNode;
-  std::string tresPerSocket;
-  std::string tresPerTask;
+  // One GRES may be in several of these, which then name the same devices.
+  Resources gresPerJob;
+  Resources gresPerNode;
+  Resources gresPerSocket;
+  Resources gresPerTask;
   bool inNodeUnits = false;  // Make each task a node's worth, as segments need.
+
+  bool oneTaskPerCore = false;  // CR_ONE_TASK_PER_CORE.
+  std::shared_ptr<const Hardware> hardware;
 };
 
 Shape shapeOf(const Request& request);
 
-// A typed GRES counts under both names: "gres:gpu:a100:2" is 2 of gres/gpu and 2 of gres/gpu:a100.
-Resources parseGres(std::string_view tres);
+// Otherwise Request::hardware may be left null.
+bool dependsOnHardware(const Request& request);
+
+// The nodes that a constraint's counts add up to: 3 for "[a*2&b*1]".
+Count nodesCountedIn(std::string_view constraint);
 
 }  // namespace cohort

@@ -10,7 +10,7 @@
 #include "base/fields.hpp"
 #include "base/text.hpp"
 #include "cli/live/libslurm.hpp"
-#include "job/request.hpp"
+#include "job/gres.hpp"
 #include "topology/hostlist.hpp"
 
 namespace cohort::live {
@@ -34,12 +34,33 @@ void startLibrary() {
   std::call_once(started, slurm_init, nullptr);
 }
 
-bool takesNoJob(std::uint32_t state) {
+NodeState stateOf(std::uint32_t state) {
   const std::uint32_t base = state & NODE_STATE_BASE;
-  const bool sleeps = (state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP)) != 0;
-  return base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE || base == NODE_STATE_UNKNOWN ||
-         (state & (NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_POWERING_DOWN)) != 0 ||
-         ((state & NODE_STATE_NO_RESPOND) != 0 && !sleeps);
+  if (base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE) return NodeState::Down;
+  if ((state & (NODE_STATE_DRAIN | NODE_STATE_FAIL)) != 0) return NodeState::Drained;
+  if (base == NODE_STATE_UNKNOWN || (state & (NODE_STATE_POWERING_UP | NODE_STATE_POWERING_DOWN)) != 0)
+    return NodeState::Booting;
+  if ((state & NODE_STATE_POWERED_DOWN) != 0) return NodeState::PoweredDown;
+  if ((state & NODE_STATE_NO_RESPOND) != 0) return NodeState::Booting;
+  return (state & NODE_STATE_COMPLETING) != 0 ? NodeState::Completing : NodeState::Up;
+}
+
+// The entries of a list of devices that have no_consume, or the others, without their details.
+Resources devicesIn(std::string_view list, bool unconsumed) {
+  constexpr std::string_view kFlag = ":no_consume";
+  std::string plain;
+  while (!list.empty()) {
+    plain += takeField(list, "(");
+    takeField(list, ")");
+  }
+  std::string chosen;
+  for (std::string_view rest = plain; !rest.empty();) {
+    std::string entry(takeField(rest, ","));
+    const std::size_t flag = entry.find(kFlag);
+    if (flag != std::string::npos) entry.erase(flag, kFlag.size());
+    if ((flag != std::string::npos) == unconsumed) chosen += entry + ',';
+  }
+  return parseGres(chosen);
 }
 
 Node describe(const node_info_t& info, unsigned selectParameters) {
@@ -49,58 +70,83 @@ Node describe(const node_info_t& info, unsigned selectParameters) {
   node.resources = parseDevices(textOf(info.gres));
   node.resources[std::string(kCpu)] = info.cpus_efctv;
   node.resources[std::string(kMemory)] = static_cast<Amount>(info.real_memory - info.mem_spec_limit);
-  if (takesNoJob(info.node_state)) node.state = NodeState::Drained;
+  node.state = stateOf(info.node_state);
+  node.weight = info.weight;
+  if ((info.node_state & NODE_STATE_BASE) == NODE_STATE_FUTURE) node.resources.clear();  // Not there yet.
   const int units = (selectParameters & kWholeSockets) != 0 ? info.sockets : info.sockets * info.cores;
   node.cpusPerCore = std::max(1, info.cpus / std::max(units, 1));
   return node;
 }
 
-void loadNodes(ClusterView& cluster, const slurm_conf_t& conf) {
+void addNode(ClusterView& cluster, const node_info_t& info, const slurm_conf_t& conf) {
+  const auto id = static_cast<NodeId>(cluster.nodes.size());
+  cluster.nodeIds[info.name] = id;
+  cluster.nodes.push_back(describe(info, conf.select_type_param));
+  cluster.layouts.push_back({info.sockets, info.sockets * info.cores});
+  cluster.tmpDisks.push_back(info.tmp_disk);
+  for (const auto& [gres, amount] : devicesIn(textOf(info.gres), true)) cluster.unconsumed[gres][id] = amount;
+}
+
+void addNodes(ClusterView& cluster, const node_info_msg_t& message, const slurm_conf_t& conf) {
+  for (const node_info_t& info : std::span(message.node_array, message.record_count)) {
+    if (info.name != nullptr) addNode(cluster, info, conf);
+  }
+}
+
+void loadNodes(ClusterView& cluster, const slurm_conf_t& conf, std::span<const partition_info_t> partitions) {
+  constexpr std::uint16_t kAll = SHOW_ALL | SHOW_FUTURE;
   const auto reply =
-      ask(slurm_free_node_info_msg, [](auto message) { return slurm_load_node(0, message, SHOW_ALL); });
+      ask(slurm_free_node_info_msg, [](auto message) { return slurm_load_node(0, message, kAll); });
   cluster.hidesNodes = !reply;
   if (!reply) return;
-  for (const node_info_t& info : std::span(reply->node_array, reply->record_count)) {
-    if (info.name == nullptr) continue;
-    cluster.nodeIds[info.name] = static_cast<NodeId>(cluster.nodes.size());
-    cluster.nodes.push_back(describe(info, conf.select_type_param));
-    cluster.layouts.push_back({info.sockets, info.sockets * info.cores});
+  addNodes(cluster, *reply, conf);
+  // Slurm 22.05 shows a cloud node that is powered down only if it is asked for by name.
+  for (const partition_info_t& partition : partitions) {
+    if (cluster.nodes.size() >= reply->record_count || partition.nodes == nullptr) continue;
+    for (std::string& name : expandHostlist(partition.nodes)) {
+      if (cluster.nodeIds.contains(name)) continue;
+      const auto one = ask(slurm_free_node_info_msg,
+                           [&](auto message) { return slurm_load_node_single(message, name.data(), kAll); });
+      if (one) addNodes(cluster, *one, conf);
+    }
   }
 }
 
 template <typename SlurmList>
-void readDefaults(SlurmList list, JobDefaults& defaults) {
+void readDefaults(SlurmList list, PartitionDefaults& defaults) {
   forEachIn<job_defaults_t>(list, [&](const job_defaults_t& entry) {
     if (entry.type == JOB_DEF_CPU_PER_GPU) defaults.cpusPerGpu = static_cast<Amount>(entry.value);
     if (entry.type == JOB_DEF_MEM_PER_GPU) defaults.memoryPerGpu = static_cast<Amount>(entry.value);
   });
 }
 
-// The GrpTRES of each QOS.
-std::map<std::string, std::string> loadQosLimits() {
-  assoc_mgr_info_request_msg_t request{};
-  request.flags = ASSOC_MGR_INFO_FLAG_QOS;
-  const auto reply = ask(slurm_free_assoc_mgr_info_msg,
-                         [&](auto message) { return slurm_load_assoc_mgr_info(&request, message); });
-  std::map<std::string, std::string> limits;
-  if (!reply) return limits;
-  forEachIn<slurmdb_qos_rec_t>(reply->qos_list, [&](const slurmdb_qos_rec_t& qos) {
-    std::string& list = limits[textOf(qos.name)];
-    for (std::uint32_t i = 0; qos.grp_tres_ctld != nullptr && i < reply->tres_cnt; ++i) {
-      if (qos.grp_tres_ctld[i] >= NO_VAL64) continue;
-      list += fmt::format("{}{}={}", list.empty() ? "" : ",", reply->tres_names[i], qos.grp_tres_ctld[i]);
-    }
-  });
-  return limits;
+PartitionDefaults defaultsOf(const partition_info_t& info, const slurm_conf_t& conf,
+                             const ClusterView& cluster, std::span<const NodeId> ids) {
+  const auto hardware = std::make_shared<Hardware>();
+  for (const NodeId id : ids) {
+    const Resources& resources = cluster.nodes[id].resources;
+    const NodeLayout& layout = cluster.layouts[id];
+    if (layout.cores == 0) continue;
+    hardware->add(resources, layout.sockets, (amountOf(resources, kCpu) + layout.cores - 1) / layout.cores);
+  }
+  const std::uint32_t minutes = info.default_time != NO_VAL ? info.default_time : info.max_time;
+  PartitionDefaults defaults{
+      .memory = info.def_mem_per_cpu != 0 ? info.def_mem_per_cpu : conf.def_mem_per_cpu,
+      .timeLimit = minutes < NO_VAL ? Time{minutes} * 60 : kNever,
+      .minNodes = given(info.min_nodes),
+      .maxNodes = given(info.max_nodes),
+      .maxCpusPerNode = given(info.max_cpus_per_node),
+      .exclusive = info.max_share == 0,
+      .hardware = hardware};
+  readDefaults(conf.job_defaults_list, defaults);
+  readDefaults(info.job_defaults_list, defaults);
+  return defaults;
 }
 
-void loadPartitions(ClusterView& cluster, const slurm_conf_t& conf) {
-  const auto reply = ask(slurm_free_partition_info_msg,
-                         [](auto message) { return slurm_load_partitions(0, message, SHOW_ALL); });
-  cluster.hidesPartitions = !reply;
-  if (!reply) return;
-  std::map<std::string, std::string> limits = loadQosLimits();
-  for (const partition_info_t& info : std::span(reply->partition_array, reply->record_count)) {
+void addPartitions(ClusterView& cluster, const slurm_conf_t& conf,
+                   std::span<const partition_info_t> partitions) {
+  cluster.qos = loadQos();
+  for (const partition_info_t& info : partitions) {
     Partition& partition = cluster.partitions.emplace_back(Partition{info.name, textOf(info.qos_char)});
     const std::vector<NodeId> ids = cluster.idsOf(info.nodes);
     partition.nodes.resize(cluster.nodes.size());
@@ -110,15 +156,8 @@ void loadPartitions(ClusterView& cluster, const slurm_conf_t& conf) {
     partition.oversubscribes = (info.max_share & ~SHARED_FORCE) > 1;
     partition.preemptMode =
         slurm_preempt_mode_string(info.preempt_mode == NO_VAL16 ? conf.preempt_mode : info.preempt_mode);
-    partition.qosGrpTres = limits[partition.qos];
-    JobDefaults& defaults = cluster.jobDefaults[info.name];
-    readDefaults(conf.job_defaults_list, defaults);
-    readDefaults(info.job_defaults_list, defaults);
-    for (const NodeId id : ids) {
-      const Amount threads =
-          amountOf(cluster.nodes[id].resources, kCpu) / std::max(cluster.layouts[id].cores, 1);
-      defaults.threads = id == ids[0] ? threads : std::min(defaults.threads, threads);
-    }
+    if (cluster.qos.contains(partition.qos)) partition.qosGrpTres = cluster.qos[partition.qos].grpTres;
+    cluster.defaults[info.name] = defaultsOf(info, conf, cluster, ids);
   }
 }
 
@@ -141,6 +180,7 @@ std::vector<NodeId> ClusterView::idsOf(const char* hostlist) {
     if (isNew) {
       nodes.push_back({.name = node, .state = NodeState::Drained});
       layouts.emplace_back();
+      tmpDisks.emplace_back();
     }
     ids.push_back(entry->second);
   }
@@ -173,14 +213,43 @@ ClusterView loadCluster() {
   if (!conf) throw std::runtime_error(slurm_strerror(ESLURM_ACCESS_DENIED));
   ClusterView cluster{textOf(conf->cluster_name), textOf(conf->select_type), textOf(conf->priority_type),
                       textOf(conf->preempt_type), textOf(conf->topology_plugin)};
+  cluster.priorityParameters = textOf(conf->priority_params);
+  cluster.topologyParam = textOf(conf->topology_param);
+  cluster.stateFolder = textOf(conf->state_save_location);
+  cluster.hasAccounting = textOf(conf->accounting_storage_type).ends_with("slurmdbd");
   cluster.memoryIsConsumable = (conf->select_type_param & kConsumableMemory) != 0;
   cluster.oneTaskPerCore = (conf->select_type_param & kOneTaskPerCore) != 0;
   cluster.configuredAt = conf->last_update;
   cluster.isAdministrator = getuid() == 0 || getuid() == conf->slurm_user_id;
   cluster.hidesJobs = (conf->private_data & PRIVATE_DATA_JOBS) != 0 && !cluster.isAdministrator;
-  loadNodes(cluster, *conf);
-  loadPartitions(cluster, *conf);
+  const auto reply = ask(slurm_free_partition_info_msg,
+                         [](auto message) { return slurm_load_partitions(0, message, SHOW_ALL); });
+  cluster.hidesPartitions = !reply;
+  const auto partitions =
+      reply ? std::span(reply->partition_array, reply->record_count) : std::span<partition_info_t>();
+  loadNodes(cluster, *conf, partitions);
+  if (reply) addPartitions(cluster, *conf, partitions);
   return cluster;
+}
+
+void loadReservations(ClusterView& cluster, Time now) {
+  const auto reply =
+      ask(slurm_free_reservation_info_msg, [](auto message) { return slurm_load_reservations(0, message); });
+  cluster.reservations.clear();
+  if (!reply) return;
+  for (const reserve_info_t& info : std::span(reply->reservation_array, reply->record_count)) {
+    if (info.end_time <= now) continue;
+    cluster.reservations.push_back({.name = info.name,
+                                    .start = info.start_time,
+                                    .end = info.end_time,
+                                    .nodes = cluster.idsOf(info.node_list),
+                                    .wholeNodes = info.core_spec_cnt == 0,
+                                    .flexible = (info.flags & RESERVE_FLAG_FLEX) != 0,
+                                    .magnetic = (info.flags & RESERVE_FLAG_MAGNETIC) != 0,
+                                    .users = textOf(info.users),
+                                    .accounts = textOf(info.accounts)});
+  }
+  std::ranges::stable_sort(cluster.reservations, {}, &Reservation::start);
 }
 
 Resources parseTres(std::string_view list) {
@@ -195,17 +264,7 @@ Resources parseTres(std::string_view list) {
 }
 
 Resources parseDevices(std::string_view list) {
-  std::string plain;
-  while (!list.empty()) {
-    plain += takeField(list, "(");
-    takeField(list, ")");
-  }
-  std::string consumable;
-  for (std::string_view rest = plain; !rest.empty();) {
-    const std::string_view entry = takeField(rest, ",");
-    if (entry.find(":no_consume") == std::string_view::npos) consumable += fmt::format("{},", entry);
-  }
-  Resources devices = parseGres(consumable);
+  Resources devices = devicesIn(list, false);
   std::erase_if(devices, [](const auto& entry) { return entry.first.starts_with("gres/shard:"); });
   return devices;
 }

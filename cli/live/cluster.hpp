@@ -7,16 +7,36 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cli/live/accounts.hpp"
 #include "conf/audit.hpp"
 #include "conf/machines.hpp"
+#include "job/request.hpp"
 
 namespace cohort::live {
 
 // What a partition adds to its jobs' requests.
-struct JobDefaults {
+struct PartitionDefaults {
   Amount cpusPerGpu = 0;
   Amount memoryPerGpu = 0;
-  Amount threads = 1;  // The fewest that a core has.
+  std::uint64_t memory = 0;  // As a job's pn_min_memory.
+  Time timeLimit = kNever;
+  Count minNodes = 0;
+  Count maxNodes = 0;
+  Amount maxCpusPerNode = 0;
+  bool exclusive = false;
+  std::shared_ptr<const Hardware> hardware;
+};
+
+struct Reservation {
+  std::string name;
+  Time start = 0;
+  Time end = 0;
+  std::vector<NodeId> nodes;
+  bool wholeNodes = true;  // Otherwise some of their cores.
+  bool flexible = false;
+  bool magnetic = false;
+  std::string users;  // Who may use it, in Slurm's lists.
+  std::string accounts;
 };
 
 struct ClusterView {
@@ -25,6 +45,10 @@ struct ClusterView {
   std::string priorityType;
   std::string preemptType;
   std::string topologyPlugin;
+  std::string topologyParam;
+  std::string priorityParameters;
+  std::string stateFolder;
+  bool hasAccounting = false;
   bool memoryIsConsumable = false;
   bool oneTaskPerCore = false;
   Time configuredAt = 0;
@@ -36,9 +60,15 @@ struct ClusterView {
 
   std::vector<Node> nodes;
   std::vector<NodeLayout> layouts;
+  std::vector<Amount> tmpDisks;
+  // For each GRES with no_consume, how much the nodes have that have any.
+  std::map<std::string, std::map<NodeId, Amount>> unconsumed;
   std::unordered_map<std::string, NodeId> nodeIds;
   std::vector<Partition> partitions;
-  std::map<std::string, JobDefaults> jobDefaults;  // By partition.
+  std::map<std::string, PartitionDefaults, std::less<>> defaults;
+  std::map<std::string, Qos, std::less<>> qos;
+  std::vector<Reservation>
+      reservations;  // Those that have not ended, by their starts. loadJobs() reads them.
 
   // Of a host list. A node that is hidden is added, drained and without resources.
   std::vector<NodeId> idsOf(const char* hostlist);
@@ -56,6 +86,8 @@ bool hasCluster();
 
 // All but the jobs. Throws std::runtime_error if slurmctld does not answer.
 ClusterView loadCluster();
+
+void loadReservations(ClusterView& cluster, Time now);
 
 // Of a list such as "cpu=16,mem=32G,gres/gpu=2". Nodes, billing, licences and the like are left out.
 Resources parseTres(std::string_view list);

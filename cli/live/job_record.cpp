@@ -5,64 +5,121 @@
 
 #include "base/fields.hpp"
 #include "cli/holdings.hpp"
+#include "job/gres.hpp"
 
 namespace cohort::live {
 namespace {
 
-// Of "gres:gpu:4".
-Amount perGpu(const char* text, Amount otherwise) {
-  const Amount amount = amountOf(parseGres(textOf(text)), kGpu);
-  return amount > 0 ? amount : otherwise;
-}
+bool isPending(const slurm_job_info_t& job) { return (job.job_state & JOB_STATE_BASE) == JOB_PENDING; }
 
 // For a pending job Slurm reports how many nodes it expects to give, not the least that would do.
-void readCounts(const slurm_job_info_t& job, const JobNote& note, Request& request) {
-  const bool hasTasks = (job.bitflags & JOB_NTASKS_SET) != 0;
-  const bool pending = (job.job_state & JOB_STATE_BASE) == JOB_PENDING;
-  request.tasks = hasTasks ? given(job.num_tasks) : 0;
-  request.tasksPerNode = given(job.ntasks_per_node);
-  request.maxNodes = pending ? given(job.max_nodes) : given(job.num_nodes);
+Count minNodesOf(const slurm_job_info_t& job, const JobNote& note, Count maxNodes) {
+  if (note.minNodes > 0) return note.minNodes;
+  if (isPending(job) && (job.bitflags & JOB_NTASKS_SET) == 0) {  // Then it reports that number as the tasks.
+    const Count tasksPerGpu = given(job.ntasks_per_tres);
+    if (tasksPerGpu == 0 && job.tres_per_task == nullptr) {
+      return given(job.num_tasks) / std::max<Count>(given(job.ntasks_per_node), 1);
+    }
+  }
+  return std::min(given(job.num_nodes), maxNodes);
+}
+
+void readNodeCounts(const slurm_job_info_t& job, const JobNote& note, const PartitionDefaults& defaults,
+                    Request& request) {
+  request.maxNodes = isPending(job) ? given(job.max_nodes) : given(job.num_nodes);
 #ifdef JOB_IMPLICIT_MAX_NODES
   if ((job.bitflags & JOB_IMPLICIT_MAX_NODES) != 0) request.maxNodes = 0;
 #endif
-  request.minNodes = request.maxNodes > 0 ? std::min(given(job.num_nodes), request.maxNodes) : 0;
-  if (pending && !hasTasks) {  // Then it reports that least number as the tasks.
-    request.minNodes = given(job.num_tasks) / std::max<Count>(request.tasksPerNode, 1);
+  request.minNodes = std::max(minNodesOf(job, note, request.maxNodes), defaults.minNodes);
+  request.nodeLimit = defaults.maxNodes;
+  request.usesFewestNodes = (job.bitflags & USE_MIN_NODES) != 0;
+  request.countedNodes = nodesCountedIn(textOf(job.features));
+}
+
+void readTasks(const slurm_job_info_t& job, Request& request) {
+  request.tasksPerNode = given(job.ntasks_per_node);
+  request.tasksPerGpu = given(job.ntasks_per_tres);
+  const bool hasTasks =
+      (job.bitflags & JOB_NTASKS_SET) != 0 || request.tasksPerNode + request.tasksPerGpu > 0;
+  request.tasks = hasTasks ? given(job.num_tasks) : 0;
+  request.socketsPerNode = given(job.sockets_per_node);
+  request.tasksPerSocket = given(job.ntasks_per_socket);
+  request.tasksPerCore = given(job.ntasks_per_core);
+  request.threadsPerCore = given(job.threads_per_core);
+  request.cpusPerTask = given(job.cpus_per_task);
+  request.minCpusPerNode = given(job.pn_min_cpus);
+  request.overcommit = given(job.num_cpus) < request.tasks;
+}
+
+Resources gresOf(const char* text, const ClusterView& cluster) {
+  Resources gres = parseGresRequest(textOf(text));
+  std::erase_if(gres, [&](const auto& each) { return cluster.unconsumed.contains(each.first); });
+  return gres;
+}
+
+// The N of "gres:gpu:N", unless that is only the default of the partition that Slurm tried last.
+Amount askedPerGpu(const slurm_job_info_t& job, const char* text, Amount PartitionDefaults::*field,
+                   ClusterView& cluster) {
+  const Amount amount = amountOf(parseGresRequest(textOf(text)), kGpu);
+  const bool hasChoice = std::string_view(job.partition).find(',') != std::string_view::npos;
+  for (std::string_view names = job.partition; hasChoice && !names.empty();) {
+    if (cluster.defaults[std::string(takeField(names, ","))].*field == amount) return 0;
   }
-  if (note.minNodes > 0) request.minNodes = note.minNodes;
-  // For -N2-8 --ntasks-per-node=4, sbatch fills in the tasks of two nodes.
-  if (request.maxNodes > request.minNodes && request.tasks == request.minNodes * request.tasksPerNode)
-    request.tasks = 0;
+  return amount;
 }
 
-void readMemory(const slurm_job_info_t& job, Amount defaultPerGpu, Request& request) {
-  request.memoryPerGpu = perGpu(job.mem_per_tres, (job.bitflags & JOB_MEM_SET) != 0 ? 0 : defaultPerGpu);
-  if (job.pn_min_memory == NO_VAL64) return;
-  const auto amount = static_cast<Amount>(job.pn_min_memory & ~MEM_PER_CPU);
-  ((job.pn_min_memory & MEM_PER_CPU) != 0 ? request.memoryPerCpu : request.memoryPerNode) = amount;
-  request.allMemory = amount == 0 && request.memoryPerGpu == 0;
+void readGres(const slurm_job_info_t& job, ClusterView& cluster, const PartitionDefaults& defaults,
+              Request& request) {
+  request.gresPerJob = gresOf(job.tres_per_job, cluster);
+  request.gresPerNode = gresOf(job.tres_per_node, cluster);
+  request.gresPerSocket = gresOf(job.tres_per_socket, cluster);
+  request.gresPerTask = gresOf(job.tres_per_task, cluster);
+  if (request.tasksPerGpu == 0 && !request.gresPerJob.contains(kGpu) && !request.gresPerNode.contains(kGpu) &&
+      !request.gresPerSocket.contains(kGpu) && !request.gresPerTask.contains(kGpu)) {
+    return;
+  }
+
+  request.cpusPerGpu = askedPerGpu(job, job.cpus_per_tres, &PartitionDefaults::cpusPerGpu, cluster);
+  if (request.cpusPerGpu == 0 && (job.bitflags & JOB_CPUS_SET) == 0) request.cpusPerGpu = defaults.cpusPerGpu;
+  if (!cluster.memoryIsConsumable || (job.bitflags & JOB_MEM_SET) != 0) return;
+  request.memoryPerGpu = askedPerGpu(job, job.mem_per_tres, &PartitionDefaults::memoryPerGpu, cluster);
+  if (request.memoryPerGpu == 0) request.memoryPerGpu = defaults.memoryPerGpu;
 }
 
-// Of each core, or 0 for all.
-Amount threadsUsed(const slurm_job_info_t& job, bool oneTaskPerCore) {
-  const Count tasksPerCore = given(job.ntasks_per_core);
-  const bool alone = tasksPerCore == 1 || (tasksPerCore == 0 && oneTaskPerCore);
-  return alone && job.cpus_per_task <= 1 ? 1 : given(job.threads_per_core);
+void readMemory(const slurm_job_info_t& job, const PartitionDefaults& defaults, Request& request) {
+  const bool takesDefault = isPending(job) && (job.bitflags & JOB_MEM_SET) == 0 &&
+                            std::string_view(job.partition).find(',') != std::string_view::npos;
+  const std::uint64_t memory = takesDefault ? defaults.memory : job.pn_min_memory;
+  if (memory == NO_VAL64 || request.memoryPerGpu > 0) return;
+  const auto amount = static_cast<Amount>(memory & ~MEM_PER_CPU);
+  ((memory & MEM_PER_CPU) != 0 ? request.memoryPerCpu : request.memoryPerNode) = amount;
+  request.allMemory = amount == 0;
 }
 
 std::string devicesOn(const slurm_job_info_t& job, std::size_t position) {
   return position < job.gres_detail_cnt ? textOf(job.gres_detail_str[position]) : "";
 }
 
-// Of "gpu:a100:2(IDX:0,3),gpu:h100:1(IDX:4)".
-std::vector<int> gpuIndices(std::string_view devices) {
+// Of "IDX:0,3", or of "2/8,0/8", which from 23.11 is a job's part of each GPU's shards.
+std::vector<int> indicesIn(std::string_view detail) {
+  if (detail.starts_with("IDX:")) return parseRanges(detail.substr(detail.find(':') + 1));
+  std::vector<int> indices;
+  for (int index = 0; detail.find('/') != std::string_view::npos; ++index) {
+    if (!takeField(detail, ",").starts_with("0/")) indices.push_back(index);
+  }
+  return indices;
+}
+
+// The devices of some kinds in "gpu:a100:2(IDX:0,3),gpu:h100:1(IDX:4)".
+std::vector<int> indicesOf(std::string_view devices, std::initializer_list<std::string_view> names) {
   std::vector<int> indices;
   while (!devices.empty()) {
-    const std::string_view entries = takeField(devices, "(");
-    std::string_view detail = takeField(devices, ")");
-    const bool isGpu = entries.substr(entries.rfind(',') + 1).starts_with("gpu:");
-    if (isGpu && takeField(detail, ":") == "IDX")
-      std::ranges::copy(parseRanges(detail), std::back_inserter(indices));
+    std::string_view entry = takeField(devices, "(");
+    const std::string_view detail = takeField(devices, ")");
+    entry.remove_prefix(entry.rfind(',') + 1);
+    if (std::ranges::count(names, takeField(entry, ":")) > 0) {
+      std::ranges::copy(indicesIn(detail), std::back_inserter(indices));
+    }
   }
   return indices;
 }
@@ -87,7 +144,7 @@ std::vector<int> coresOn(const slurm_job_info_t& /*job*/, int /*position*/) { re
 std::vector<Cell> cellsOn(const slurm_job_info_t& job, int position, const Machine& machine, const Node& node,
                           Amount cpus) {
   const std::vector<int> cores = coresOn(job, position);
-  std::vector<Cell> cells = cellsHeld(machine, node, cores, gpuIndices(devicesOn(job, position)));
+  std::vector<Cell> cells = cellsHeld(machine, node, cores, indicesOf(devicesOn(job, position), {"gpu"}));
   for (const bool nearGpus : {true, false}) {
     for (std::size_t i = 0; cores.empty() && i < cells.size(); ++i) {
       if ((cells[i].gpus > 0) != nearGpus) continue;
@@ -100,36 +157,33 @@ std::vector<Cell> cellsOn(const slurm_job_info_t& job, int position, const Machi
 
 }  // namespace
 
-Request requestOf(const slurm_job_info_t& job, const JobNote& note, Cluster& cluster) {
+Request requestOf(const slurm_job_info_t& job, const JobNote& note, ClusterView& cluster,
+                  const std::string& partition) {
+  const PartitionDefaults& defaults = cluster.defaults[partition];
   Request request;
-  readCounts(job, note, request);
-  request.socketsPerNode = given(job.sockets_per_node);
-  request.tasksPerGpu = given(job.ntasks_per_tres);
-  request.cpusPerTask = given(job.cpus_per_task);
-  if (given(job.pn_min_cpus) > request.cpusPerTask) request.minCpusPerNode = job.pn_min_cpus;
-  request.exclusive = job.shared == JOB_SHARED_NONE;
-  request.overcommit = given(job.num_cpus) < request.tasks;
-  request.tresPerJob = textOf(job.tres_per_job);
-  request.tresPerNode = textOf(job.tres_per_node);
-  request.tresPerSocket = textOf(job.tres_per_socket);
-  request.tresPerTask = textOf(job.tres_per_task);
-
-  std::string_view partitions = job.partition;
-  const bool hasGpus =
-      (request.tresPerJob + request.tresPerNode + request.tresPerSocket + request.tresPerTask).find("gpu") !=
-      std::string::npos;
-  const JobDefaults& defaults = cluster.jobDefaults[std::string(takeField(partitions, ","))];
-  const bool hasCpus = (job.bitflags & JOB_CPUS_SET) != 0;
-  request.cpusPerGpu = perGpu(job.cpus_per_tres, hasGpus && !hasCpus ? defaults.cpusPerGpu : 0);
-  if (const Amount used = threadsUsed(job, cluster.oneTaskPerCore); used > 0) {
-    request.cpusPerThread = std::max<Amount>(defaults.threads / used, 1);
-  }
-  if (cluster.memoryIsConsumable) readMemory(job, hasGpus ? defaults.memoryPerGpu : 0, request);
+  request.exclusive = job.shared == JOB_SHARED_NONE || defaults.exclusive;
+  request.oneTaskPerCore = cluster.oneTaskPerCore;
+  request.maxCpusPerNode = defaults.maxCpusPerNode;
+  request.hardware = defaults.hardware;
+  readNodeCounts(job, note, defaults, request);
+  readTasks(job, request);
+  readGres(job, cluster, defaults, request);
+  if (cluster.memoryIsConsumable) readMemory(job, defaults, request);
   return request;
 }
 
+bool choosesFromNodeList([[maybe_unused]] const slurm_job_info_t& job, [[maybe_unused]] const JobNote& note,
+                         [[maybe_unused]] ClusterView& cluster) {
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0)
+  return false;
+#else
+  const Count least = minNodesOf(job, note, given(job.max_nodes));
+  return least > 0 && std::ssize(cluster.idsOf(job.req_nodes)) > least;
+#endif
+}
+
 std::vector<Holding> holdingsOf(const slurm_job_info_t& job, const JobNote& note, const Request& request,
-                                Cluster& cluster, const Machines& machines) {
+                                ClusterView& cluster, const Machines& machines) {
   // Slurm's details go by the order of its node table, whatever the order of the list.
   std::vector<NodeId> ids = cluster.idsOf(job.nodes);
   std::ranges::sort(ids);
@@ -142,7 +196,7 @@ std::vector<Holding> holdingsOf(const slurm_job_info_t& job, const JobNote& note
     cpus.push_back(request.exclusive ? amountOf(cluster.nodes[ids[i]].resources, kCpu) : cpusOn(job, i));
   }
   if (note.cpus.size() == cpus.size()) cpus = note.cpus;
-  if (!cpus.empty() && cpus[0] == 0 && (request.cpusPerGpu > 0 || !request.tresPerTask.empty())) cpus = gpus;
+  if (!cpus.empty() && cpus[0] == 0 && (request.cpusPerGpu > 0 || !request.gresPerTask.empty())) cpus = gpus;
   cpus = apportion(given(job.num_cpus), cpus);
   const std::vector<Count> tasks = apportion(given(job.num_tasks), cpus);
 
@@ -151,6 +205,7 @@ std::vector<Holding> holdingsOf(const slurm_job_info_t& job, const JobNote& note
     const Amount memory = request.allMemory          ? amountOf(node.resources, kMemory)
                           : request.memoryPerGpu > 0 ? request.memoryPerGpu * gpus[i]
                                                      : request.memoryPerNode + request.memoryPerCpu * cpus[i];
+    holdings[i].sharedGpus = indicesOf(devicesOn(job, i), {"shard", "mps"});
     holdings[i].tasks = std::max<Count>(tasks[i], 1);
     holdings[i].resources[std::string(kCpu)] = cpus[i];
     if (memory > 0) holdings[i].resources[std::string(kMemory)] = memory;

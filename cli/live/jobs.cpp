@@ -1,6 +1,7 @@
 #include "cli/live/jobs.hpp"
 
 #include <fmt/format.h>
+#include <pwd.h>
 
 #include <algorithm>
 #include <set>
@@ -8,6 +9,8 @@
 #include "base/fields.hpp"
 #include "cli/holdings.hpp"
 #include "cli/live/job_record.hpp"
+#include "cli/live/usable_nodes.hpp"
+#include "core/teams/queue_chooser.hpp"
 #include "job/variants.hpp"
 
 namespace cohort::live {
@@ -34,75 +37,19 @@ bool isEligible(const slurm_job_info_t& job, Time now) {
          job.state_reason == WAIT_NODE_NOT_AVAIL || job.state_reason == WAIT_TIME;
 }
 
-Time timeLimitOf(const slurm_job_info_t& job) {
-  if (given(job.time_limit) == 0) return kNever;
-  return holdsResources(job) ? std::max<Time>(job.end_time - job.start_time, 0) : given(job.time_limit) * 60;
+std::vector<std::string> listOf(const char* text) {
+  std::vector<std::string> names;
+  for (std::string_view rest = text != nullptr ? text : ""; !rest.empty();)
+    names.emplace_back(takeField(rest, ","));
+  return names;
 }
 
-// The nodes that partitions, reservations and --exclude leave a job. Jobs that are alike share one set.
-class AllowedNodes {
- public:
-  AllowedNodes(ClusterView& cluster, Time now) : cluster_(cluster), now_(now) {
-    const auto reply = ask(slurm_free_reservation_info_msg,
-                           [](auto message) { return slurm_load_reservations(0, message); });
-    if (!reply) return;
-    for (const reserve_info_t& info : std::span(reply->reservation_array, reply->record_count)) {
-      if (info.end_time <= now || info.node_list == nullptr) continue;
-      reservations_.push_back({info.name, info.start_time, cluster.idsOf(info.node_list),
-                               info.core_spec_cnt == 0, (info.flags & RESERVE_FLAG_FLEX) != 0});
-    }
-    std::ranges::sort(reservations_, {}, &Reservation::start);
-  }
-
-  std::shared_ptr<const NodeSet> of(const slurm_job_info_t& job) {
-    const Time end = now_ + std::max<Time>(timeLimitOf(job), 1);
-    const auto met =
-        std::ranges::lower_bound(reservations_, end, {}, &Reservation::start) - reservations_.begin();
-    const auto [entry, isNew] = sets_.try_emplace(
-        fmt::format("{} {} {} {}", job.partition, textOf(job.exc_nodes), textOf(job.resv_name), met));
-    if (isNew) {
-      NodeSet set = compute(job, std::span(reservations_).first(met));
-      if (std::ranges::count(set, false) > 0) entry->second = std::make_shared<NodeSet>(std::move(set));
-    }
-    return entry->second;
-  }
-
- private:
-  struct Reservation {
-    std::string name;
-    Time start = 0;
-    std::vector<NodeId> nodes;
-    bool wholeNodes = true;
-    bool flexible = false;
-  };
-
-  NodeSet compute(const slurm_job_info_t& job, std::span<const Reservation> met) {
-    const std::vector<NodeId> excluded = cluster_.idsOf(job.exc_nodes);
-    NodeSet set(cluster_.nodes.size(), cluster_.hidesPartitions);
-    for (std::string_view names = job.partition; !names.empty();) {
-      const auto partition = std::ranges::find(cluster_.partitions, takeField(names, ","), &Partition::name);
-      if (partition == cluster_.partitions.end()) continue;
-      for (std::size_t id = 0; id < partition->nodes.size(); ++id) set[id] = set[id] || partition->nodes[id];
-    }
-    NodeSet open(set.size(), true);
-    for (const Reservation& reservation : met) {
-      for (const NodeId id : reservation.nodes) open[id] = open[id] && !reservation.wholeNodes;
-    }
-    const auto own = std::ranges::find(met, textOf(job.resv_name), &Reservation::name);
-    if (own != met.end()) {
-      if (!own->flexible) open.assign(set.size(), false);
-      for (const NodeId id : own->nodes) open[id] = true;
-    }
-    for (const NodeId id : excluded) open[id] = false;
-    for (std::size_t id = 0; id < set.size(); ++id) set[id] = set[id] && open[id];
-    return set;
-  }
-
-  ClusterView& cluster_;
-  Time now_;
-  std::vector<Reservation> reservations_;
-  std::map<std::string, std::shared_ptr<const NodeSet>> sets_;
-};
+// Of a list such as "ann,bob", or "-eve" for all others.
+bool admits(const std::string& list, const std::string& name) {
+  const std::vector<std::string> names = listOf(list.c_str());
+  if (list.empty() || list.starts_with('-')) return std::ranges::count(names, '-' + name) == 0;
+  return std::ranges::count(names, name) > 0;
+}
 
 // Of a running job only what it holds matters. Most then need no details for each node.
 void reshapeAsHeld(Job& job) {
@@ -124,56 +71,131 @@ JobInfo infoOf(const slurm_job_info_t& job) {
   return info;
 }
 
+// Follows plugin/jobs/describe.cpp, to which tests/live/test_one_view.py holds it.
 class JobReader {
  public:
-  JobReader(ClusterView& cluster, const Settings& settings, const Machines& machines, Time now)
-      : cluster_(cluster), settings_(settings), machines_(machines), allowed_(cluster, now) {}
+  JobReader(ClusterView& cluster, const Policy& policy, const QueueChooser& chooser, const Machines& machines,
+            Time now)
+      : cluster_(cluster),
+        settings_(policy.settings),
+        chooser_(chooser),
+        machines_(machines),
+        usable_(cluster, now),
+        now_(now) {}
 
   Job jobOf(const slurm_job_info_t& record, const JobNote& note) {
     Job job;
     job.id = record.job_id;
+    job.account = textOf(record.account);
+    job.user = userOf(record.user_id);
     job.leader = record.het_job_id;
     job.submitTime = record.submit_time;
-
-    job.constraint = textOf(record.features);
-    std::string_view partitions = record.partition;
-    const Request request = requestOf(record, note, cluster_);
-    job.variant() = variantIn(std::string(takeField(partitions, ",")), request,
-                              std::int64_t{record.nice} - NICE_OFFSET, note, settings_.jobDefaults);
-    job.variant().timeLimit = timeLimitOf(record);
-    if (holdsResources(record)) {
-      job.running = true;
-      job.startTime = record.start_time;
-      job.protectedUntil = record.preemptable_time;
-      job.holdings = holdingsOf(record, note, request, cluster_, machines_);
-    } else {
-      job.prefer = textOf(record.prefer);
-      job.requiredNodes = cluster_.idsOf(record.req_nodes);
-      job.variant().allowedNodes = allowed_.of(record);
-      while (!partitions.empty())
-        job.variants.push_back(movedTo(std::string(takeField(partitions, ",")), job.variant()));
-      job.multifactor = record.priority;
-    }
+    job.requeueable = record.batch_flag != 0 && record.requeue != 0;
+    holdsResources(record) ? readRunning(record, note, job) : readPending(record, note, job);
     applyNote(note, job);
     if (!job.holdings.empty()) reshapeAsHeld(job);
     return job;
   }
 
  private:
+  const std::string& userOf(uid_t uid) {
+    const auto [entry, isNew] = users_.try_emplace(uid);
+    if (isNew) {
+      const passwd* user = getpwuid(uid);
+      entry->second = user != nullptr ? user->pw_name : std::to_string(uid);
+    }
+    return entry->second;
+  }
+
+  Variant variantOf(const slurm_job_info_t& record, JobNote note, const Request& request,
+                    const std::string& partition, const std::string& qos) {
+    if (cluster_.qos.contains(qos)) note.priority = cluster_.qos[qos].priority;
+    Variant variant = variantIn(partition, chooser_.queueOf(partition, textOf(record.account), qos), request,
+                                std::int64_t{record.nice} - NICE_OFFSET, note, settings_.jobDefaults);
+    variant.qos = qos;
+    return variant;
+  }
+
+  void readRunning(const slurm_job_info_t& record, const JobNote& note, Job& job) {
+    const std::string partition = listOf(record.partition).at(0);
+    const Request request = requestOf(record, note, cluster_, partition);
+    job.variant() = variantOf(record, note, request, partition, textOf(record.qos));
+    job.variant().reservation = textOf(record.resv_name);
+    if (record.time_limit != INFINITE)
+      job.variant().timeLimit = std::max<Time>(record.end_time - record.start_time, 0);
+    job.running = true;
+    job.startTime = record.start_time;
+    job.protectedUntil = record.preemptable_time;
+    job.holdings = holdingsOf(record, note, request, cluster_, machines_);
+  }
+
+  void readPending(const slurm_job_info_t& record, const JobNote& note, Job& job) {
+    job.multifactor = record.priority;
+    job.constraint = textOf(record.features);
+    job.prefer = textOf(record.prefer);
+    if (!choosesFromNodeList(record, note, cluster_)) job.requiredNodes = cluster_.idsOf(record.req_nodes);
+    std::vector<std::string> qosNames = listOf(record.qos);
+    if (qosNames.empty()) qosNames.emplace_back();
+    std::vector<Variant> plain;
+    for (const std::string& partition : listOf(record.partition)) {
+      const Request request = requestOf(record, note, cluster_, partition);
+      for (const std::string& qos : qosNames)
+        plain.push_back(variantOf(record, note, request, partition, qos));
+    }
+    job.variants.clear();
+    for (const std::string& reservation : reservationsOf(record, job)) {
+      for (const std::uint32_t minutes : minutesOf(record)) {
+        for (Variant variant : plain) {
+          variant.reservation = reservation;
+          variant.timeLimit = minutes == NO_VAL     ? cluster_.defaults[variant.partition].timeLimit
+                              : minutes == INFINITE ? kNever
+                                                    : Time{minutes} * 60;
+          usable_.narrow(record, variant);
+          job.variants.push_back(std::move(variant));
+        }
+      }
+    }
+  }
+
+  static std::vector<std::uint32_t> minutesOf(const slurm_job_info_t& record) {
+    if (record.time_min == 0 || record.time_min >= std::min(record.time_limit, NO_VAL))
+      return {record.time_limit};
+    return {record.time_limit, record.time_min};
+  }
+
+  // Those that the job names, or else the magnetic ones that would draw it, and then none.
+  std::vector<std::string> reservationsOf(const slurm_job_info_t& record, const Job& job) const {
+    std::vector<std::string> names = listOf(record.resv_name);
+    if (!names.empty()) return names;
+    for (const Reservation& each : cluster_.reservations) {
+      if (each.magnetic && each.start <= now_ && job.leader == 0 && admits(each.users, job.user) &&
+          admits(each.accounts, job.account)) {
+        names.push_back(each.name);
+      }
+    }
+    names.emplace_back();
+    return names;
+  }
+
   ClusterView& cluster_;
   const Settings& settings_;
+  const QueueChooser& chooser_;
   const Machines& machines_;
-  AllowedNodes allowed_;
+  UsableNodes usable_;
+  Time now_;
+  std::map<uid_t, std::string> users_;
 };
 
 }  // namespace
 
-Jobs loadJobs(ClusterView& cluster, const Settings& settings, const Machines& machines, Time now) {
+Jobs loadJobs(ClusterView& cluster, const Policy& policy, const Machines& machines, Time now) {
   setenv("SLURM_BITSTR_LEN", "0", 1);  // Or the list of an array's tasks is cut short.
   const auto reply = ask(slurm_free_job_info_msg, [](auto message) {
     return slurm_load_jobs(0, message, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL);
   });
   Jobs jobs;
+  if (cluster.hasAccounting) jobs.accountParents = loadAccountParents();
+  loadReservations(cluster, now);
   if (!reply) return jobs;
   const std::span records(reply->job_array, reply->record_count);
   // Hidden nodes become known here, before any set of nodes is made.
@@ -182,7 +204,8 @@ Jobs loadJobs(ClusterView& cluster, const Settings& settings, const Machines& ma
     for (const char* list : {record.nodes, record.req_nodes, record.exc_nodes}) cluster.idsOf(list);
   }
 
-  JobReader reader(cluster, settings, machines, now);
+  const QueueChooser chooser(policy, jobs.accountParents);
+  JobReader reader(cluster, policy, chooser, machines, now);
   std::set<JobId> incomplete;  // Heterogeneous jobs of which a part cannot start.
   for (const slurm_job_info_t& record : records) {
     const JobInfo& info = jobs.known.emplace_back(infoOf(record));

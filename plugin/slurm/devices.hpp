@@ -14,10 +14,22 @@ inline gres_job_state_t& ofJob(const gres_state_t* gres) {
 
 inline bool isGpu(const gres_state_t* gres) { return viewOf(gres->gres_name) == "gpu"; }
 
+inline bool asksForAny(const gres_job_state_t& asked) {
+  return (asked.gres_per_job | asked.gres_per_node | asked.gres_per_socket | asked.gres_per_task) != 0;
+}
+
+// A GRES with no_consume is like a feature: it narrows a job's nodes, and takes neither room nor quota.
+bool isUnconsumed(const gres_state_t* gres);
+// Leaves the nodes that have all such GRES that the job asks for.
+void withUnconsumedGres(const job_record_t& job, bitstr_t* nodes);
+
 // Adds to "gres/NAME" and, if there is a type, to "gres/NAME:TYPE".
 void addGres(Resources& resources, const gres_state_t* gres, const char* type, std::uint64_t count);
 // Adds all that the node has of it.
 void addWholeGres(Resources& resources, const gres_state_t* gres);
+
+// Its CPUs, memory and GRES, as far as jobs may have them.
+Resources resourcesOf(const node_record_t& node);
 
 // The type of one device, or null.
 const char* typeOfDevice(const gres_node_state_t& state, int device);

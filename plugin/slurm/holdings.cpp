@@ -117,13 +117,31 @@ std::vector<int> gpusOn(const job_record_t& job, Host host) {
   return gpus;
 }
 
+// The bits of a job's shards or MPS stand for the GPUs that they lie on.
+std::vector<int> sharedGpusOn(const job_record_t& job, Host host) {
+  std::vector<int> gpus;
+  for (const auto* gres : Items<gres_state_t>(host.node->gres_list)) {
+    if (!gres_id_shared(gres->config_flags)) continue;
+    for (const auto* held : Items<gres_state_t>(gresListOf(job))) {
+      if (held->plugin_id != gres->plugin_id) continue;
+      std::ranges::copy(bitsOf(devicesOn(job, ofJob(held), host).bits), std::back_inserter(gpus));
+    }
+  }
+  std::ranges::sort(gpus);
+  gpus.erase(std::unique(gpus.begin(), gpus.end()), gpus.end());
+  return gpus;
+}
+
 }  // namespace
 
 std::vector<Holding> JobRecord::holdings() const {
   const job_record_t& job = recordOf(*this);
   std::vector<Holding> result;
   for (const Host host : hostsOf(job)) {
-    result.push_back({static_cast<NodeId>(host.node->index), tasksOn(job, host), resourcesOn(job, host)});
+    result.push_back({.node = static_cast<NodeId>(host.node->index),
+                      .tasks = tasksOn(job, host),
+                      .resources = resourcesOn(job, host),
+                      .sharedGpus = sharedGpusOn(job, host)});
   }
   return result;
 }

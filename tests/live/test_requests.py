@@ -1,5 +1,6 @@
 """Every way of asking for resources is admitted within quota, and charged as Slurm really allocates it."""
 
+import json
 import re
 
 import pytest
@@ -127,3 +128,15 @@ def test_shards_have_a_quota_of_their_own(start_cluster):
     wait_reason(cluster, second, "CohortQuota: needs 4 gres/shard of a100, 2 available")
     cluster.run(f"scancel {first}")
     cluster.wait_state(second, "RUNNING")
+
+
+def test_scohort_sees_cloud_nodes_that_are_powered_down(start_cluster):
+    nodes = [Nodes("a", 1, {"a100": 8}), Nodes("c", 2, {"a100": 8}, options="State=CLOUD", started=False)]
+    power = {"SuspendProgram": "/bin/true", "ResumeProgram": "/bin/true", "SuspendTime": "3600"}
+    cluster = start_cluster(Spec(nodes, SPEC.partitions, SPEC.policy, settings=power))
+    seen = json.loads(cluster.run("scohort dump"))["nodes"]
+    assert [(node.get("state"), node["resources"]["gres/gpu"]) for node in seen] == [
+        (None, 8),
+        ("poweredDown", 8),
+        ("poweredDown", 8),
+    ]

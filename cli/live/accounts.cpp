@@ -1,0 +1,49 @@
+#include "cli/live/accounts.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/live/libslurm.hpp"
+
+namespace cohort::live {
+namespace {
+
+Reply<assoc_mgr_info_msg_t> load(assoc_mgr_info_request_msg_t request) {
+  return ask(slurm_free_assoc_mgr_info_msg,
+             [&](auto message) { return slurm_load_assoc_mgr_info(&request, message); });
+}
+
+}  // namespace
+
+std::map<std::string, std::string> loadAccountParents() {
+  // Naming a user that cannot exist leaves out the associations of all users.
+  std::string nobody = ":";
+  const auto users = Reply<std::remove_pointer_t<decltype(slurm_list_create(nullptr))>>(
+      slurm_list_create(nullptr), slurm_list_destroy);
+  slurm_list_append(users.get(), nobody.data());
+  const auto reply = load({.flags = ASSOC_MGR_INFO_FLAG_ASSOC, .user_list = users.get()});
+  std::map<std::string, std::string> parents;
+  if (!reply) return parents;
+  forEachIn<slurmdb_assoc_rec_t>(reply->assoc_list, [&](const slurmdb_assoc_rec_t& association) {
+    if (association.user == nullptr && association.parent_acct != nullptr)
+      parents[textOf(association.acct)] = association.parent_acct;
+  });
+  return parents;
+}
+
+std::map<std::string, Qos, std::less<>> loadQos() {
+  const auto reply = load({.flags = ASSOC_MGR_INFO_FLAG_QOS});
+  std::map<std::string, Qos, std::less<>> all;
+  if (!reply) return all;
+  forEachIn<slurmdb_qos_rec_t>(reply->qos_list, [&](const slurmdb_qos_rec_t& record) {
+    Qos& qos = all[textOf(record.name)];
+    qos.priority = given(record.priority);
+    for (std::uint32_t i = 0; record.grp_tres_ctld != nullptr && i < reply->tres_cnt; ++i) {
+      if (record.grp_tres_ctld[i] >= NO_VAL64) continue;
+      qos.grpTres += fmt::format("{}{}={}", qos.grpTres.empty() ? "" : ",", reply->tres_names[i],
+                                 record.grp_tres_ctld[i]);
+    }
+  });
+  return all;
+}
+
+}  // namespace cohort::live

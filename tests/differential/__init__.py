@@ -1,0 +1,1 @@
+"""Where quota is ample, a request is accepted, sized and started as under Slurm's own plugins."""
