@@ -8,6 +8,7 @@
 #include <set>
 
 #include "cli/live/jobs.hpp"
+#include "core/teams/queue_chooser.hpp"
 #include "topology/fabric_reader.hpp"
 
 namespace cohort {
@@ -128,6 +129,7 @@ Inputs loadInputs(const Sources& sources, bool policyOptional) {
   inputs.fabric = loadFabric(sources.topology, cluster ? &*cluster : nullptr);
   cluster ? readLiveState(*cluster, inputs) : readStateFile(sources.state, inputs);
   adoptCohorts(inputs.policy, inputs.qosOfPartition);
+  assignQueues(inputs.policy, inputs.state);
   return inputs;
 }
 

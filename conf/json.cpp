@@ -10,7 +10,6 @@ namespace cohort {
 namespace {
 
 using Kind = Value::Kind;
-using Json = nlohmann::json;
 using OnItem = std::function<void(std::string_view, const Value&)>;
 
 // Walks the text and counts the lines that it passes.
@@ -32,13 +31,13 @@ struct Cursor {
   bool operator==(const Cursor&) const = default;
 };
 
-class Builder final : public nlohmann::json_sax<Json> {
+class JsonBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  Builder(const InputFile& file, const OnItem& onItem) : file_(file), onItem_(onItem) {}
+  JsonBuilder(const InputFile& file, const OnItem& onItem) : file_(file), onItem_(onItem) {}
 
   Value parse() {
     const char* text = file_.text.data();
-    Json::sax_parse(Cursor{text, &line_}, Cursor{text + file_.text.size(), &line_}, this);
+    nlohmann::json::sax_parse(Cursor{text, &line_}, Cursor{text + file_.text.size(), &line_}, this);
     return std::move(root_);
   }
 
@@ -62,7 +61,7 @@ class Builder final : public nlohmann::json_sax<Json> {
   }
 
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
-                   const Json::exception& error) override {
+                   const nlohmann::json::exception& error) override {
     std::string_view cause = error.what();
     if (const std::size_t start = cause.find(": "); start != std::string_view::npos)
       cause.remove_prefix(start + 2);
@@ -127,6 +126,6 @@ class Builder final : public nlohmann::json_sax<Json> {
 
 }  // namespace
 
-Value parseJson(const InputFile& file, const OnItem& onItem) { return Builder(file, onItem).parse(); }
+Value parseJson(const InputFile& file, const OnItem& onItem) { return JsonBuilder(file, onItem).parse(); }
 
 }  // namespace cohort

@@ -11,8 +11,8 @@
 namespace cohort {
 namespace {
 
-constexpr std::string_view kSignature = "slurm-cohort observation 1";
-constexpr std::size_t kMostBytes = std::size_t{64} << 20;
+constexpr std::string_view kObservationSignature = "slurm-cohort observation 1";
+constexpr std::size_t kMostObservationBytes = std::size_t{64} << 20;
 constexpr std::array kFigures{&ObservedQueue::sooner,         &ObservedQueue::soonerSeconds,
                               &ObservedQueue::later,          &ObservedQueue::victims,
                               &ObservedQueue::lostGpuSeconds, &ObservedQueue::lostCpuSeconds};
@@ -20,7 +20,7 @@ constexpr std::array kFigures{&ObservedQueue::sooner,         &ObservedQueue::so
 }  // namespace
 
 std::string observationText(const Observation& observation) {
-  std::string text = fmt::format("{}\n{}\n", kSignature, observation.since);
+  std::string text = fmt::format("{}\n{}\n", kObservationSignature, observation.since);
   for (const auto& [name, queue] : observation.queues) {
     text += name;
     for (const auto figure : kFigures) text += fmt::format(" {}", queue.*figure);
@@ -31,7 +31,8 @@ std::string observationText(const Observation& observation) {
 
 Observation parseObservation(const InputFile& file) {
   std::string_view lines = file.text;
-  if (takeField(lines, "\n") != kSignature) throw InputError(file.path, 1, "this is no observation");
+  if (takeField(lines, "\n") != kObservationSignature)
+    throw InputError(file.path, 1, "this is no observation");
   long line = 2;
   const auto number = [&](std::string_view text) {
     const std::optional<Amount> value = parseNumber<Amount>(text);
@@ -48,7 +49,7 @@ Observation parseObservation(const InputFile& file) {
 }
 
 Observation readObservation(const std::filesystem::path& path) {
-  return parseObservation(readInput(path, kMostBytes));
+  return parseObservation(readInput(path, kMostObservationBytes));
 }
 
 }  // namespace cohort

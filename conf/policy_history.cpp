@@ -15,8 +15,8 @@
 namespace cohort {
 namespace {
 
-constexpr std::string_view kSignature = "slurm-cohort history 1";
-constexpr std::size_t kMostBytes = std::size_t{256} << 20;
+constexpr std::string_view kHistorySignature = "slurm-cohort history 1";
+constexpr std::size_t kMostHistoryBytes = std::size_t{256} << 20;
 
 // Nothing if the fields are damaged.
 std::optional<PolicyHistory::Version> parseVersion(std::string_view fields, std::size_t manifests) {
@@ -38,7 +38,8 @@ std::optional<PolicyHistory::Version> parseVersion(std::string_view fields, std:
 
 PolicyHistory PolicyHistory::parse(const InputFile& file) {
   std::string_view lines = file.text;
-  if (takeField(lines, "\n") != kSignature) throw InputError(file.path, 1, "this is no history of policies");
+  if (takeField(lines, "\n") != kHistorySignature)
+    throw InputError(file.path, 1, "this is no history of policies");
   PolicyHistory history;
   for (long number = 2; !lines.empty(); ++number) {
     std::string_view fields = takeField(lines, "\n");
@@ -55,7 +56,7 @@ PolicyHistory PolicyHistory::parse(const InputFile& file) {
 }
 
 PolicyHistory PolicyHistory::read(const std::filesystem::path& path) {
-  return parse(readInput(path, kMostBytes));
+  return parse(readInput(path, kMostHistoryBytes));
 }
 
 bool PolicyHistory::add(Time since, const std::vector<InputFile>& manifests,
@@ -92,7 +93,8 @@ Policy PolicyHistory::policyOf(const Version& version) const {
 }
 
 std::string PolicyHistory::text(std::size_t count) const {
-  std::string text = fmt::format("{}\n{}", kSignature, isCut_ || count < versions_.size() ? "cut\n" : "");
+  std::string text =
+      fmt::format("{}\n{}", kHistorySignature, isCut_ || count < versions_.size() ? "cut\n" : "");
   std::map<std::size_t, std::size_t> written;
   for (const Version& version : std::span(versions_).last(std::min(count, versions_.size()))) {
     std::vector<std::size_t> numbers;

@@ -5,14 +5,15 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "conf/manifests.hpp"
+#include "conf/manifests/manifests.hpp"
+#include "conf/manifests/times.hpp"
 
 namespace cohort {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostBytes = std::size_t{16} << 20;  // Of all files together.
+constexpr std::size_t kMostPolicyBytes = std::size_t{16} << 20;  // Of all files together.
 constexpr std::int64_t kMostValues = 2'000'000;
 constexpr int kMostCohortDepth = 100;
 
@@ -31,8 +32,10 @@ constexpr auto kKinds = std::to_array<ManifestKind>({
     {"Cohort", kKueue, readCohort},
     {"ResourceFlavor", kKueue, readResourceFlavor},
     {"Topology", kKueue, readTopology},
+    {"LocalQueue", kKueue, readLocalQueue},
     {"Configuration", kKueueConfig, readConfiguration},
     {"Settings", kOurs, readSettings},
+    {"Loan", kOurs, readLoan},
 });
 
 // The *.yaml and *.yml of a folder, by name. Hidden files are editors' leftovers.
@@ -77,12 +80,21 @@ bool isOldVersion(const Value& apiVersion, const ManifestKind& kind) {
   return apiVersion.scalar != versions.front();
 }
 
+// A local time would mean another moment to a scohort in another zone.
+void writeTimesInUtc(Value& loanSpec) {
+  for (Value& field : loanSpec.children) {
+    if ((field.key == "start" || field.key == "end") && field.kind == Value::Kind::Scalar)
+      field.scalar = timestampText(readTimestamp(field));
+  }
+}
+
 // Annotations and the like decide nothing, and need not be for every user's eyes.
-InputFile essenceOf(Value manifest) {
+InputFile essenceOf(Value manifest, const ManifestKind& kind) {
   std::erase_if(manifest.children, [](const Value& field) { return field.key == "status"; });
   for (Value& field : manifest.children) {
     if (field.key == "metadata")
       std::erase_if(field.children, [](const Value& each) { return each.key != "name"; });
+    if (field.key == "spec" && kind.read == readLoan) writeTimesInUtc(field);
   }
   return {*manifest.file, manifest.yaml()};
 }
@@ -102,23 +114,37 @@ class PolicyReader {
     if (kindName.text().ends_with("List")) return readItems(fields.orEmpty("items"));
     const Value& apiVersion = fields.need("apiVersion");
     if (const ManifestKind* kind = recognize(kindName, apiVersion.text())) {
-      readManifest(document, *kind, isOldVersion(apiVersion, *kind));
+      found_.push_back({&document, kind});
     }
   }
 
   LoadedPolicy finish() {
+    // The Configuration comes first, since it names resources that quotas may cover.
+    std::ranges::stable_partition(found_, [](const Found& each) { return each.kind->group == kKueueConfig; });
+    for (const Found& each : found_) {
+      const auto read = [&] { readManifest(*each.document, *each.kind); };
+      each.kind->read == readLocalQueue ? draft_.readOnceIgnored(read) : read();
+    }
     checkFlavors();
     checkLoops();
+    checkLoans(draft_);
     for (const Value* name : draft_.topologyNames) warnIfUndefined("Topology", *name);
-    for (const Value* name : draft_.settingsQueues) warnIfUndefined("ClusterQueue", *name);
+    completeQueues();
     excludeGpusByTheirOtherNames();
     LoadedPolicy loaded{std::move(draft_.policy), draft_.warnings.lines()};
+    std::ranges::move(draft_.ignoredErrors, std::back_inserter(loaded.warnings));
+    for (const auto& [key, name] : draft_.slurmNames) loaded.origins[key] = name->where();
     loaded.manifests = std::move(essences_);
     for (const auto& [key, document] : manifests_) loaded.origins[key] = document->where();
     return loaded;
   }
 
  private:
+  struct Found {
+    const Value* document;
+    const ManifestKind* kind;
+  };
+
   void readItems(const Value& items) {
     for (const Value& item : items.list()) readDocument(item);
   }
@@ -139,17 +165,20 @@ class PolicyReader {
     return nullptr;
   }
 
-  void readManifest(const Value& document, const ManifestKind& kind, bool isOld) {
+  void readManifest(const Value& document, const ManifestKind& kind) {
     Fields fields(document);
-    for (const char* name : {"apiVersion", "kind", "status"}) fields.find(name);
-    const Value* metadata = kind.group == kKueue ? &fields.need("metadata") : fields.find("metadata");
-    const std::string name = kind.group == kKueue ? readName(Fields(*metadata).need("name")) : "";
+    const bool isOld = isOldVersion(fields.need("apiVersion"), kind);
+    for (const char* name : {"kind", "status"}) fields.find(name);
+    const bool hasName = kind.group == kKueue || kind.read == readLoan;
+    const Value* metadata = hasName ? &fields.need("metadata") : fields.find("metadata");
+    const std::string name = hasName ? readName(Fields(*metadata).need("name")) : "";
     const Value nothing{Value::Kind::Null, document.line, document.file};
     const Value* spec = kind.group == kKueueConfig ? &document : fields.find("spec");
     if (kind.group == kOurs) draft_.finishOwn(fields);
     if (kind.group == kKueue) fields.finish(draft_.warnings);
     kind.read({name, isOld, spec != nullptr ? *spec : nothing}, draft_);
-    essences_.push_back(essenceOf(document));
+    essences_.push_back(essenceOf(document, kind));
+    if (kind.read == readLocalQueue) return;  // Its name need only be unique in its ClusterQueue.
 
     const auto [first, isNew] = manifests_.try_emplace(fmt::format("{}/{}", kind.name, name), &document);
     if (!isNew && !(kind.read == readResourceFlavor && dropRepeatedFlavor())) {
@@ -185,6 +214,33 @@ class PolicyReader {
 
   void warnIfUndefined(const std::string& kind, const Value& name) {
     if (const std::string cause = undefined(kind, name); !cause.empty()) draft_.warnings.add(name, cause);
+  }
+
+  // A job would go to this queue, and without it escape every quota.
+  void needQueue(const Value& name) const {
+    if (const std::string cause = undefined("ClusterQueue", name); !cause.empty()) name.fail(cause);
+  }
+
+  // Gives each ClusterQueue what other manifests say of it.
+  void completeQueues() {
+    std::map<std::string_view, ClusterQueue*> queues;
+    for (ClusterQueue& queue : draft_.policy.queues) queues[queue.name] = &queue;
+    if (draft_.defaultQueue != nullptr) needQueue(*draft_.defaultQueue);
+    for (const QueueSettings& settings : draft_.queueSettings) {
+      if (settings.hasMatch) needQueue(*settings.name);
+      warnIfUndefined("ClusterQueue", *settings.name);
+      if (const auto queue = queues.find(settings.name->scalar); queue != queues.end()) {
+        queue->second->userPreemption = settings.userPreemption;
+        queue->second->maxBorrowTime = settings.maxBorrowTime;
+      }
+    }
+    for (const auto& [name, users] : draft_.localQueues) {
+      const auto queue = queues.find(name);
+      for (const auto& [user, local] : users) {
+        warnIfUndefined("ClusterQueue", *local.second);
+        if (queue != queues.end()) queue->second->localQueues[user] = local.first;
+      }
+    }
   }
 
   void checkFlavors() {
@@ -244,6 +300,7 @@ class PolicyReader {
   }
 
   Draft draft_;
+  std::vector<Found> found_;
   std::map<std::string, const Value*> manifests_;
   std::vector<InputFile> essences_;
 };
@@ -269,11 +326,11 @@ std::vector<InputFile> readPolicyFiles(const fs::path& fileOrFolder) {
   std::vector<InputFile> files;
   std::size_t bytes = 0;
   for (const fs::path& path : policyPaths(fileOrFolder)) {
-    bytes += files.emplace_back(readInput(path, kMostBytes)).text.size();
-    if (bytes > kMostBytes) {
+    bytes += files.emplace_back(readInput(path, kMostPolicyBytes)).text.size();
+    if (bytes > kMostPolicyBytes) {
       throw InputError(
           path.string(), 1,
-          fmt::format("the policy's files are larger than the limit of {} MiB", kMostBytes >> 20));
+          fmt::format("the policy's files are larger than the limit of {} MiB", kMostPolicyBytes >> 20));
     }
   }
   return files;
@@ -283,7 +340,7 @@ std::vector<InputFile> readPolicyFilesWith(const fs::path& part, const fs::path&
   std::vector<InputFile> files = readPolicyFiles(rest);
   std::erase_if(files,
                 [&](const InputFile& file) { return fs::path(file.path).filename() == part.filename(); });
-  files.push_back(readInput(part, kMostBytes));
+  files.push_back(readInput(part, kMostPolicyBytes));
   return files;
 }
 

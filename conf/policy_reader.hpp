@@ -1,4 +1,4 @@
-// Reads and validates the policy: Kueue's manifests and our Settings.
+// Reads and validates the policy: Kueue's manifests and our own.
 #pragma once
 
 #include <filesystem>
@@ -19,7 +19,8 @@ std::vector<InputFile> readPolicyFiles(const std::filesystem::path& fileOrFolder
 std::vector<InputFile> readPolicyFilesWith(const std::filesystem::path& part,
                                            const std::filesystem::path& rest);
 
-// "FILE:LINE" of each manifest, by "ClusterQueue/vision", "Settings/" and so on.
+// "FILE:LINE" of each manifest, by "ClusterQueue/vision", "Settings/" and so on. Also of each name in
+// the Settings that Slurm has to know, by "account/physics", "qos/scavenger" and "partition/gpu".
 using Origins = std::map<std::string, std::string>;
 
 struct LoadedPolicy {

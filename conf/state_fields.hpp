@@ -33,9 +33,15 @@ constexpr Bounds kTimeBounds{0, kLatestTime};
 constexpr Bounds kCountBounds{0, kMostTasks};
 constexpr Bounds kPriorityBounds{-kMostAmount, kMostAmount};
 
+// The field `history`. The second throws InputError.
+std::string historyJson(const History& history);
+History readHistory(const Value& value, Warnings& warnings);
+
 // Both call visit(name, field, its value in `other`), with bounds as well for a number.
 template <typename MaybeConstJob, typename Visit>
 void visitJobFields(MaybeConstJob& job, const Job& other, Visit visit) {
+  visit("account", job.account, other.account);
+  visit("user", job.user, other.user);
   visit("multifactor", job.multifactor, other.multifactor, kPriorityBounds);
   visit("submitTime", job.submitTime, other.submitTime, kTimeBounds);
   visit("startTime", job.startTime, other.startTime, kTimeBounds);
@@ -53,6 +59,7 @@ void visitJobFields(MaybeConstJob& job, const Job& other, Visit visit) {
 
 template <typename MaybeConstVariant, typename Visit>
 void visitVariantFields(MaybeConstVariant& variant, const Variant& other, Visit visit) {
+  visit("qos", variant.qos, other.qos);
   visit("queue", variant.queue, other.queue);
   visit("priority", variant.priority, other.priority, kPriorityBounds);
   visit("timeLimit", variant.timeLimit, other.timeLimit, kTimeBounds);

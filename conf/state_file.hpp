@@ -24,6 +24,10 @@ struct LoadedState {
 LoadedState parseState(const InputFile& file);
 LoadedState readState(const std::filesystem::path& path);
 
+// Their lines in a state file.
+std::string stateLineOf(const Node& node);
+std::string stateLineOf(const Job& job, const std::vector<Node>& nodes);
+
 // One line for each node and job. Optional fields that have their default value are left out.
 void writeState(std::ostream& out, const State& state,
                 const std::map<std::string, std::string>& qosOfPartition,

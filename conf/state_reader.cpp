@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/numbers.hpp"
 #include "base/text.hpp"
 #include "conf/state_fields.hpp"
 #include "conf/state_file.hpp"
@@ -11,7 +12,9 @@
 namespace cohort {
 namespace {
 
-constexpr std::size_t kMostBytes = std::size_t{1} << 30;
+constexpr std::size_t kMostStateBytes = std::size_t{1} << 30;
+constexpr double kLargestAverage = 1e30;
+constexpr std::size_t kMostAccountDepth = 100;
 
 constexpr auto kIsRunning = std::to_array<Word<bool>>({{"pending", false}, {"running", true}});
 
@@ -36,6 +39,17 @@ void read(const Value& value, Resources& resources) {
   for (const Value& field : value.map()) resources[field.key] = field.integer(0, kMostAmount);
 }
 
+void read(const Value& value, History::Averages& averages) {
+  for (const Value& field : value.map()) {
+    const double number = parseNumber<double>(field.text()).value_or(-1);
+    if (!(number >= 0 && number <= kLargestAverage)) {
+      field.fail(fmt::format("{} must be a number from 0 to {}, but is {}", quoted(field.key),
+                             kLargestAverage, quoted(field.scalar)));
+    }
+    averages[field.key] = number;
+  }
+}
+
 auto readerOf(Fields& fields) {
   return [&fields](std::string_view name, auto& field, const auto& /*other*/, auto... bounds) {
     if (const Value* given = fields.find(name)) read(*given, field, bounds...);
@@ -45,6 +59,33 @@ auto readerOf(Fields& fields) {
 const Value& needMap(const Value& value, std::string_view what) {
   if (value.kind != Value::Kind::Map) value.fail(fmt::format("{} must be a JSON object", what));
   return value;
+}
+
+std::shared_ptr<const NodeSet> intersection(const std::shared_ptr<const NodeSet>& allowed,
+                                            const std::shared_ptr<const NodeSet>& partition) {
+  if (!allowed) return partition;
+  NodeSet both = *allowed;
+  for (std::size_t node = 0; node < both.size(); ++node) both[node] = both[node] && (*partition)[node];
+  return both == *allowed ? allowed : std::make_shared<const NodeSet>(std::move(both));
+}
+
+std::map<std::string, std::string> readAccountParents(const Value& value) {
+  std::map<std::string, std::string> parents;
+  for (const Value& field : value.map()) {
+    if (field.kind != Value::Kind::Null && !field.text().empty()) parents[field.key] = field.scalar;
+  }
+  for (const Value& field : value.map()) {
+    std::size_t depth = 0;
+    for (auto up = parents.find(field.key); up != parents.end(); up = parents.find(up->second)) {
+      if (up->second == field.key)
+        field.fail(fmt::format("the account {} is its own ancestor", quoted(field.key)));
+      if (++depth > kMostAccountDepth) {
+        field.fail(fmt::format("the ancestors of the account {} form a loop, or are more than {}",
+                               quoted(field.key), kMostAccountDepth));
+      }
+    }
+  }
+  return parents;
 }
 
 class StateReader {
@@ -64,6 +105,7 @@ class StateReader {
         if (list == "jobs") addJob(item);
       });
     }
+    keepToPartitions();
     loaded_.warnings = warnings_.lines();
     return std::move(loaded_);
   }
@@ -81,7 +123,29 @@ class StateReader {
     if (const Value* skip = fields.find("skipImpossibleJobs"))
       loaded_.state.skipImpossibleJobs = skip->boolean();
     read(fields.orEmpty("partitionQos"), loaded_.qosOfPartition);
+    loaded_.state.accountParents = readAccountParents(fields.orEmpty("accountParents"));
+    loaded_.state.history = readHistory(fields.orEmpty("history"), warnings_);
+    for (const Value& value : fields.orEmpty("partitions").map()) {
+      Fields partition(value);
+      if (const Value* nodes = partition.find("nodes"))
+        loaded_.state.partitionNodes[value.key] = readNodeSet(*nodes);
+      partition.finish(warnings_);
+    }
     fields.finish(warnings_);
+  }
+
+  void keepToPartitions() {
+    std::map<std::pair<const NodeSet*, const NodeSet*>, std::shared_ptr<const NodeSet>> intersections;
+    for (Job& job : loaded_.state.jobs) {
+      for (Variant& variant : job.variants) {
+        const auto partition = loaded_.state.partitionNodes.find(variant.partition);
+        if (job.running || partition == loaded_.state.partitionNodes.end()) continue;
+        std::shared_ptr<const NodeSet>& both =
+            intersections[{variant.allowedNodes.get(), partition->second.get()}];
+        if (!both) both = intersection(variant.allowedNodes, partition->second);
+        variant.allowedNodes = both;
+      }
+    }
   }
 
   void addNode(const Value& value) {
@@ -196,7 +260,8 @@ class StateReader {
 
   // Jobs with the same list share one set, as they do in a live cluster.
   std::shared_ptr<const NodeSet> readNodeSet(const Value& value) {
-    std::shared_ptr<NodeSet>& set = nodeSets_[value.text()];
+    std::shared_ptr<NodeSet>& set =
+        nodeSets_[value.kind == Value::Kind::Scalar ? value.scalar : value.yaml()];
     if (!set) {
       set = std::make_shared<NodeSet>(nodeIds_.size());
       for (const NodeId node : readNodeIds(value)) (*set)[node] = true;
@@ -227,8 +292,23 @@ class StateReader {
 
 }  // namespace
 
+History readHistory(const Value& value, Warnings& warnings) {
+  Fields fields(value);
+  History history;
+  if (const Value* time = fields.find("sampleTime")) read(*time, history.sampleTime, kTimeBounds);
+  read(fields.orEmpty("queues"), history.queues);
+  read(fields.orEmpty("cohorts"), history.cohorts);
+  for (const Value& queue : fields.orEmpty("users").map()) {
+    for (const Value& user : queue.map()) read(user, history.users[queue.key][user.key]);
+  }
+  fields.finish(warnings);
+  return history;
+}
+
 LoadedState parseState(const InputFile& file) { return StateReader().parse(file); }
 
-LoadedState readState(const std::filesystem::path& path) { return parseState(readInput(path, kMostBytes)); }
+LoadedState readState(const std::filesystem::path& path) {
+  return parseState(readInput(path, kMostStateBytes));
+}
 
 }  // namespace cohort

@@ -44,6 +44,14 @@ auto writerTo(Json& json) {
   };
 }
 
+std::string hostlistOfSet(const NodeSet& set, const std::vector<Node>& nodes) {
+  std::vector<std::string> names;
+  for (std::size_t id = 0; id < set.size(); ++id) {
+    if (set[id]) names.push_back(nodes[id].name);
+  }
+  return compressHostlist(names);
+}
+
 class JobWriter {
  public:
   JobWriter(const std::vector<Node>& nodes, const std::map<JobId, std::string>& labels)
@@ -91,13 +99,7 @@ class JobWriter {
 
   const std::string& hostlistOf(const NodeSet& set) {
     const auto [entry, isNew] = hostlists_.try_emplace(&set);
-    if (isNew) {
-      std::vector<NodeId> ids;
-      for (NodeId id = 0; id < std::ssize(set); ++id) {
-        if (set[id]) ids.push_back(id);
-      }
-      entry->second = hostlistOf(ids);
-    }
+    if (isNew) entry->second = hostlistOfSet(set, nodes_);
     return entry->second;
   }
 
@@ -117,12 +119,31 @@ void writeList(std::ostream& out, std::string_view name, const std::vector<Item>
 
 }  // namespace
 
+std::string historyJson(const History& history) {
+  Json json{{"queues", history.queues}, {"cohorts", history.cohorts}, {"users", history.users}};
+  if (history.sampleTime != 0) json["sampleTime"] = history.sampleTime;
+  return textOf(json);
+}
+
+std::string stateLineOf(const Node& node) { return textOf(describe(node)); }
+
+std::string stateLineOf(const Job& job, const std::vector<Node>& nodes) {
+  const std::map<JobId, std::string> labels;
+  return textOf(JobWriter(nodes, labels)(job));
+}
+
 void writeState(std::ostream& out, const State& state,
                 const std::map<std::string, std::string>& qosOfPartition,
                 const std::map<JobId, std::string>& labels) {
   out << "{\"now\": " << state.now;
   if (state.skipImpossibleJobs) out << ",\n \"skipImpossibleJobs\": true";
   if (!qosOfPartition.empty()) out << ",\n \"partitionQos\": " << textOf(qosOfPartition);
+  if (!state.accountParents.empty()) out << ",\n \"accountParents\": " << textOf(state.accountParents);
+  Json partitions;
+  for (const auto& [name, nodes] : state.partitionNodes)
+    partitions[name]["nodes"] = hostlistOfSet(*nodes, state.nodes);
+  if (!partitions.empty()) out << ",\n \"partitions\": " << textOf(partitions);
+  if (state.history != History{}) out << ",\n \"history\": " << historyJson(state.history);
   writeList(out, "nodes", state.nodes, [](const Node& node) { return describe(node); });
   writeList(out, "jobs", state.jobs, JobWriter(state.nodes, labels));
   out << "}\n";

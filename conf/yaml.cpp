@@ -73,9 +73,9 @@ std::string hintAt(std::string_view text, int line) {
   return "";
 }
 
-class Builder : public YAML::EventHandler {
+class YamlBuilder : public YAML::EventHandler {
  public:
-  Builder(const InputFile& file, std::int64_t& budget) : file_(file), budget_(budget) {}
+  YamlBuilder(const InputFile& file, std::int64_t& budget) : file_(file), budget_(budget) {}
 
   std::vector<Value> takeDocuments() { return std::move(documents_); }
 
@@ -179,7 +179,7 @@ class Builder : public YAML::EventHandler {
 
 std::vector<Value> parseYaml(const InputFile& file, std::int64_t& budget) {
   checkBrackets(file, budget);
-  Builder builder(file, budget);
+  YamlBuilder builder(file, budget);
   try {
     std::string text = file.text;
     // A lone CR ends a line in YAML, but not for yaml-cpp.

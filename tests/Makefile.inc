@@ -99,6 +99,7 @@ tests_conf_test_SOURCES += tests/unit/conf/policies.hpp
 tests_conf_test_SOURCES += tests/unit/conf/policy_reader_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/published_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/state_file_test.cpp
+tests_conf_test_SOURCES += tests/unit/conf/teams_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/commands_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/replay_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/trace_test.cpp

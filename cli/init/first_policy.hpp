@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "conf/audit.hpp"
+#include "conf/audit/audit.hpp"
 
 namespace cohort {
 

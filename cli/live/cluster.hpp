@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/live/accounts.hpp"
-#include "conf/audit.hpp"
+#include "conf/audit/audit.hpp"
 #include "conf/machines.hpp"
 #include "job/request.hpp"
 

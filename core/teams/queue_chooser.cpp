@@ -95,4 +95,12 @@ const QueueMatch* QueueChooser::firstMatch(const std::string& partition, const L
   return first == rules_.matches.size() ? nullptr : &rules_.matches[first];
 }
 
+void assignQueues(const Policy& policy, State& state) {
+  const QueueChooser chooser(policy, state.accountParents);
+  for (Job& job : state.jobs) {
+    for (Variant& variant : job.variants)
+      variant.queue = chooser.queueOf(variant.partition, job.account, variant.qos);
+  }
+}
+
 }  // namespace cohort

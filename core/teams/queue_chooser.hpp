@@ -43,4 +43,7 @@ class QueueChooser {
   std::vector<std::size_t> matchesOfAnyAccount_;
 };
 
+// Chooses the queue of each variant anew, for a state that a file or another policy has given.
+void assignQueues(const Policy& policy, State& state);
+
 }  // namespace cohort

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "conf/audit.hpp"
+#include "conf/audit/audit.hpp"
 #include "topology/hostlist.hpp"
 
 namespace cohort {

@@ -2,9 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/fields.hpp"
 #include "base/text.hpp"
+#include "conf/audit/slurm_names.hpp"
 #include "plugin/engine/metrics.hpp"
+#include "plugin/slurm/accounts.hpp"
 #include "topology/fabric_reader.hpp"
 
 namespace cohort {
@@ -46,8 +50,8 @@ std::vector<InputFile> restore(const fs::path& path) {
   return files;
 }
 
-Setup withPolicy(const std::vector<InputFile>& files) {
-  Setup setup{parsePolicy(files)};
+Setup withPolicy(LoadedPolicy loaded) {
+  Setup setup{std::move(loaded)};
   for (const ClusterQueue& queue : setup.loaded.policy.queues) setup.queues.insert(queue.name);
   return setup;
 }
@@ -62,8 +66,28 @@ void addMachines(Setup& setup, const slurm::Configuration& configuration) {
   setup.machines = Machines(setup.settings(), fs::path(configuration.confFolder) / "gres.conf");
 }
 
+// Whether there is a last good policy, and it is another than this.
+bool wouldDisplace(const std::vector<InputFile>& files, const fs::path& saved) {
+  try {
+    return !std::ranges::equal(files, restore(saved), {}, &InputFile::text, &InputFile::text);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+// An unknown account is a reason to keep the policy in force, but none to stay down: it may yet be added.
+void checkNames(Setup& setup, const std::vector<InputFile>& files,
+                const slurm::Configuration& configuration) {
+  try {
+    checkSlurmNames(setup.loaded.origins, slurm::accounting());
+  } catch (const InputError& error) {
+    if (wouldDisplace(files, savedPath(configuration))) throw;
+    setup.loaded.warnings.emplace_back(error.what());
+  }
+}
+
 Setup lastGoodSetup(const slurm::Configuration& configuration) {
-  Setup setup = withPolicy(restore(savedPath(configuration)));
+  Setup setup = withPolicy(parseAcceptedPolicy(restore(savedPath(configuration))));
   setup.isFallback = true;
   for (const auto add : {addFabric, addMachines}) {
     try {
@@ -79,7 +103,8 @@ Setup lastGoodSetup(const slurm::Configuration& configuration) {
 
 Setup readSetup(const slurm::Configuration& configuration) {
   const std::vector<InputFile> files = readPolicyFiles(fs::path(configuration.confFolder) / "cohort.yaml");
-  Setup setup = withPolicy(files);
+  Setup setup = withPolicy(parsePolicy(files));
+  checkNames(setup, files, configuration);
   addFabric(setup, configuration);
   addMachines(setup, configuration);
   save(savedPath(configuration), files);

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "conf/audit.hpp"
+#include "conf/audit/audit.hpp"
 #include "core/state.hpp"
 
 namespace cohort::slurm {

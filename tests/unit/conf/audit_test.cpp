@@ -1,4 +1,4 @@
-#include "conf/audit.hpp"
+#include "conf/audit/audit.hpp"
 
 #include <gmock/gmock.h>
 

@@ -164,7 +164,7 @@ TEST(PolicyReader, WarnsOfWhatItIgnoresOrMayMisread) {
       {queue(quota("nominalQuota: 32G", "memory")), "Slurm's 32G is written 32Gi"},
       {queue(quota("nominalQuota: 4096", "memory")), "is in bytes"},
       {queue(quota("nominalQuota: 1500m", "cpu")), "rounded down to 1"},
-      {manifest("LocalQueue", "q"), "'LocalQueue' of kueue.x-k8s.io has no meaning"},
+      {manifest("Workload", "q"), "'Workload' of kueue.x-k8s.io has no meaning"},
   };
   for (const auto& [text, cause] : cases)
     EXPECT_THAT(policyOf(text).warnings, ElementsAre(HasSubstr(cause))) << text;

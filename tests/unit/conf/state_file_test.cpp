@@ -20,8 +20,8 @@ constexpr std::string_view kFull = R"({"now": 1000,
   {"name":"n1","features":["a100"],"resources":{"cpu":8,"gres/gpu":2},"cpusPerCore":2,"cells":[{"socket":0,"cpus":8,"gpus":2}]},
   {"name":"n2","features":[],"resources":{"cpu":8},"state":"drain"}],
  "jobs": [
-  {"id":1,"partition":"vision","state":"running","priority":-4,"submitTime":10,"startTime":20,"timeLimit":60,"protectedUntil":50,"tasks":1,"perTask":{"cpu":2},"flavors":{"cpu":"a100"},"nodes":{"n1":1},"held":{"n1":{"cpu":4}},"heldCells":{"n1":[{"socket":0,"cpus":4,"gpus":0}]}},
-  {"id":2,"partition":"vision","state":"pending","label":"2+0","priority":0,"multifactor":7,"submitTime":30,"preemptions":1,"neverBorrows":true,"otherPartitions":["speech"],"leader":2,"tasks":2,"perTask":{"cpu":1},"perNode":{"memory":9},"maxTasks":4,"maxTasksPerNode":2,"minNodes":1,"maxNodes":2,"exclusive":true,"allMemory":true,"leastDemand":{"cpu":8},"constraint":"a|b","prefer":"a","topology":{"mode":"required","level":"rack","segment":{"size":2,"level":"node"}},"allowedNodes":"n[1-2]","requiredNodes":"n2"}]}
+  {"id":1,"partition":"vision","state":"running","priority":-4,"timeLimit":60,"tasks":1,"perTask":{"cpu":2},"submitTime":10,"startTime":20,"protectedUntil":50,"flavors":{"cpu":"a100"},"nodes":{"n1":1},"held":{"n1":{"cpu":4}},"heldCells":{"n1":[{"socket":0,"cpus":4,"gpus":0}]}},
+  {"id":2,"partition":"vision","state":"pending","label":"2+0","priority":0,"tasks":2,"perTask":{"cpu":1},"perNode":{"memory":9},"maxTasks":4,"maxTasksPerNode":2,"minNodes":1,"maxNodes":2,"exclusive":true,"allMemory":true,"leastDemand":{"cpu":8},"topology":{"mode":"required","level":"rack","segment":{"size":2,"level":"node"}},"allowedNodes":"n[1-2]","multifactor":7,"submitTime":30,"preemptions":1,"neverBorrows":true,"leader":2,"constraint":"a|b","prefer":"a","otherPartitions":["speech"],"requiredNodes":"n2"}]}
 )";
 
 std::string rewritten(std::string_view text) {

@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "conf/audit/accounting.hpp"
 #include "conf/policy_reader.hpp"
 #include "core/room/levels.hpp"
+#include "core/state.hpp"
 
 namespace cohort {
 
@@ -30,6 +32,7 @@ struct SlurmConfig {
   std::string priorityType;
   std::string preemptType;
   bool memoryIsConsumable = true;
+  const Accounting* accounting = nullptr;  // Null if it is not known.
 };
 
 // What the policy shows by itself.
@@ -41,5 +44,9 @@ std::vector<std::string> audit(const Policy& policy, const Origins& origins, con
 // All of the above, and where the policy and the cluster disagree. Call adoptCohorts first.
 std::vector<std::string> audit(const Policy& policy, const Origins& origins, const Levels& levels,
                                const SlurmConfig& config);
+
+// The same, as far as a state file tells.
+std::vector<std::string> audit(const Policy& policy, const Origins& origins, const Levels& levels,
+                               const State& state);
 
 }  // namespace cohort

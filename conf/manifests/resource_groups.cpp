@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "conf/manifests.hpp"
-#include "conf/quantity.hpp"
+#include "conf/manifests/manifests.hpp"
+#include "conf/manifests/quantity.hpp"
 
 namespace cohort {
 namespace {
@@ -16,26 +16,19 @@ constexpr std::size_t kMostInGroup = 64;
 constexpr std::size_t kMostPairsInGroup = 512;
 constexpr std::size_t kMostInQueue = 256;
 
-// Empty if Slurm has no such resource.
-std::string slurmResource(const std::string& name) {
-  if (std::ranges::count(kGpuSpellings, name) > 0) return std::string(kGpu);
-  return name == kCpu || name == kMemory || (name.starts_with("gres/") && name != "gres/") ? name : "";
-}
-
-std::string resourceHint(const std::string& name) {
-  if (lowercase(name).starts_with("gpu")) return "; did you mean 'gres/gpu'?";
-  if (lowercase(name) == "mem") return "; did you mean 'memory'?";
-  return didYouMean(name, std::to_array<std::string_view>({kCpu, kMemory, kGpu, kGpuSpellings[0]}));
-}
-
-Quantity readQuantity(const Value& value) {
-  const std::optional<Quantity> quantity = Quantity::parse(readText(value));
-  if (!quantity) {
-    value.fail(fmt::format("'{}' must be a quantity such as 8, 500m or 64Gi, but is {}", value.key,
-                           quoted(value.scalar)));
+Amount readMemory(const Value& value, const Quantity& mebibytes, Draft& draft) {
+  const Amount amount = mebibytes.floor();
+  if (mebibytes.isZero()) return 0;
+  if (std::string_view("MGTP").find(value.scalar.back()) != std::string_view::npos) {
+    draft.warnings.add(value, fmt::format("memory {0} is decimal, as in Kubernetes, and makes {1} MiB; "
+                                          "Slurm's {0} is written {0}i",
+                                          value.scalar, amount));
+  } else if (value.scalar.back() != 'i' && !mebibytes.isWhole()) {
+    draft.warnings.add(value,
+                       fmt::format("memory {} is in bytes and makes {} MiB; add a unit such as Mi or Gi",
+                                   value.scalar, amount));
   }
-  if (quantity->isNegative()) value.fail(fmt::format("'{}' must not be negative", value.key));
-  return *quantity;
+  return amount;
 }
 
 class GroupReader {
@@ -65,7 +58,7 @@ class GroupReader {
 
  private:
   std::string cover(const Value& name) {
-    std::string resource = slurmResource(name.scalar);
+    std::string resource = resourceNamed(name.scalar, draft_);
     const auto [first, isNew] =
         resources_.try_emplace(resource.empty() ? name.scalar : resource, name.scalar);
     if (!isNew && first->second == name.scalar) {
@@ -78,10 +71,7 @@ class GroupReader {
                       quoted(first->second), quoted(name.scalar)));
     }
     if (resource == kGpu) draft_.gpuSpellings.insert(name.scalar);
-    if (resource.empty()) {
-      draft_.warnings.add(name, fmt::format("the resource {} has no counterpart in Slurm and is ignored{}",
-                                            quoted(name.scalar), resourceHint(name.scalar)));
-    }
+    if (resource.empty()) warnOfForeignResource(name, name.scalar, draft_);
     return resource;
   }
 
@@ -121,9 +111,9 @@ class GroupReader {
 
   Quota readQuota(const Value& value) {
     Fields fields(value);
-    Quota quota{slurmResource(fields.need("name").text())};
+    Quota quota{resourceNamed(fields.need("name").text(), draft_)};
     const Value& nominal = fields.need("nominalQuota");
-    quota.nominal = readAmount(nominal, quota.resource);
+    quota.nominal = readAmount(nominal, quota.resource, draft_);
     if (const Value* limit = fields.find("borrowingLimit")) quota.borrowingLimit = readLimit(*limit, quota);
     if (const Value* limit = fields.find("lendingLimit")) {
       quota.lendingLimit = readLimit(*limit, quota);
@@ -137,37 +127,12 @@ class GroupReader {
   }
 
   Amount readLimit(const Value& limit, const Quota& quota) {
-    // A queue may yet get a cohort from its partition, so conf/audit.cpp looks at that.
+    // A queue may yet get a cohort from its partition, so conf/audit/audit.cpp looks at that.
     if (!isQueue_ && member_.parent.empty()) {
       draft_.warnings.add(limit,
                           fmt::format("'{}' has no effect on a cohort without a parentName", limit.key));
     }
-    return readAmount(limit, quota.resource);
-  }
-
-  Amount readAmount(const Value& value, const std::string& resource) {
-    const Quantity written = readQuantity(value);
-    if (resource == kMemory) return readMemory(value, written.inMebibytes());
-    if (!written.isWhole() && !resource.empty()) {
-      draft_.warnings.add(value, fmt::format("{} of {} is rounded down to {}", value.scalar,
-                                             printable(resource), written.floor()));
-    }
-    return written.floor();
-  }
-
-  Amount readMemory(const Value& value, const Quantity& mebibytes) {
-    const Amount amount = mebibytes.floor();
-    if (mebibytes.isZero()) return 0;
-    if (std::string_view("MGTP").find(value.scalar.back()) != std::string_view::npos) {
-      draft_.warnings.add(value, fmt::format("memory {0} is decimal, as in Kubernetes, and makes {1} MiB; "
-                                             "Slurm's {0} is written {0}i",
-                                             value.scalar, amount));
-    } else if (value.scalar.back() != 'i' && !mebibytes.isWhole()) {
-      draft_.warnings.add(value,
-                          fmt::format("memory {} is in bytes and makes {} MiB; add a unit such as Mi or Gi",
-                                      value.scalar, amount));
-    }
-    return amount;
+    return readAmount(limit, quota.resource, draft_);
   }
 
   const Member& member_;
@@ -178,6 +143,47 @@ class GroupReader {
 };
 
 }  // namespace
+
+std::string resourceNamed(const std::string& name, const Draft& draft) {
+  if (std::ranges::count(kGpuSpellings, name) > 0) return std::string(kGpu);
+  const bool isSlurms = name == kCpu || name == kMemory || (name.starts_with("gres/") && name != "gres/");
+  return isSlurms || draft.outputs.contains(name) ? name : "";
+}
+
+void warnOfForeignResource(const Value& at, const std::string& name, Draft& draft) {
+  draft.warnings.add(at, fmt::format("the resource {} has no counterpart in Slurm and is ignored{}",
+                                     quoted(name), resourceHint(name)));
+}
+
+std::string resourceHint(const std::string& name) {
+  if (lowercase(name).starts_with("gpu")) return "; did you mean 'gres/gpu'?";
+  if (lowercase(name) == "mem") return "; did you mean 'memory'?";
+  return didYouMean(name, std::to_array<std::string_view>({kCpu, kMemory, kGpu, kGpuSpellings[0]}));
+}
+
+Quantity readQuantity(const Value& value) {
+  const std::optional<Quantity> quantity = Quantity::parse(readText(value));
+  if (!quantity) {
+    value.fail(fmt::format("'{}' must be a quantity such as 8, 500m or 64Gi, but is {}", value.key,
+                           quoted(value.scalar)));
+  }
+  if (quantity->isNegative()) value.fail(fmt::format("'{}' must not be negative", value.key));
+  return *quantity;
+}
+
+Amount readAmount(const Value& value, const std::string& resource, Draft& draft) {
+  const Quantity written = readQuantity(value);
+  if (resource == kMemory) return readMemory(value, written.inMebibytes(), draft);
+  if (!written.isWhole() && !resource.empty()) {
+    draft.warnings.add(value, fmt::format("{} of {} is rounded down to {}", value.scalar, printable(resource),
+                                          written.floor()));
+  }
+  if (written.floor() == kMostAmount && draft.outputs.contains(resource)) {
+    draft.warnings.add(value, fmt::format("{} of {} is so much that it counts as no limit; use larger units",
+                                          value.scalar, printable(resource)));
+  }
+  return written.floor();
+}
 
 std::vector<ResourceGroup> readResourceGroups(const Value& groups, const Member& member, bool isQueue,
                                               Draft& draft) {

@@ -1,12 +1,12 @@
-// Kueue's kinds of manifest.
-#include "conf/manifests.hpp"
+// Kueue's kinds of manifest, but for the Configuration.
+#include "conf/manifests/manifests.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "conf/quantity.hpp"
+#include "conf/manifests/quantity.hpp"
 
 namespace cohort {
 namespace {
@@ -25,9 +25,8 @@ constexpr Word<Preempts> kNobody{"Never", Preempts::Never};
 constexpr Word<Preempts> kLower{"LowerPriority", Preempts::LowerPriority};
 constexpr Word<Preempts> kLowerOrNewer{"LowerOrNewerEqualPriority", Preempts::LowerOrNewerEqualPriority};
 constexpr Word<Preempts> kAnybody{"Any", Preempts::Any};
-constexpr auto kFairStrategies = std::to_array<Word<FairStrategy>>(
-    {{"LessThanOrEqualToFinalShare", FairStrategy::LessThanOrEqualToFinalShare},
-     {"LessThanInitialShare", FairStrategy::LessThanInitialShare}});
+constexpr auto kAdmissionModes =
+    std::to_array<Word<bool>>({{"NoAdmissionFairSharing", false}, {"UsageBasedAdmissionFairSharing", true}});
 
 double readWeight(const Value& fairSharing, Draft& draft) {
   Fields fields(fairSharing);
@@ -98,29 +97,16 @@ void readPreemption(const Value& value, ClusterQueue& queue, Draft& draft) {
   fields.finish(draft.warnings);
 }
 
-std::vector<FairStrategy> readFairSharing(const Value& value, bool isOld, Draft& draft) {
-  const std::vector<FairStrategy> both{kFairStrategies[0].value, kFairStrategies[1].value};
+// Kueue leaves it off where the Configuration says nothing of it.
+bool readAdmissionScope(const Value& value, Draft& draft) {
   Fields fields(value);
-  const Value* enable = fields.find("enable");
-  const Value* listed = fields.find("preemptionStrategies");
+  bool usageBased = false;
+  fields.choose("admissionMode", kAdmissionModes, usageBased);
   fields.finish(draft.warnings);
-  if (enable != nullptr && !isOld) {
-    draft.warnings.add(*enable, "'enable' is ignored in v1beta2, where any 'fairSharing' turns it on");
-  }
-
-  std::vector<FairStrategy> strategies;
-  if (listed != nullptr) {
-    for (const Value& strategy : listed->list()) strategies.push_back(strategy.oneOf(kFairStrategies));
-  }
-  if (isOld && (enable == nullptr || !enable->boolean())) return {};
-  if (isOld && strategies.empty()) return both;
-  if (strategies.size() != 1 && strategies != both) {
-    (listed != nullptr ? *listed : value)
-        .fail(
-            "'preemptionStrategies' must list LessThanOrEqualToFinalShare, LessThanInitialShare, "
-            "or both in that order");
-  }
-  return strategies;
+  if (!usageBased || draft.policy.admissionFairSharing) return usageBased;
+  draft.warnings.add(value,
+                     "'admissionScope' has no effect unless the Configuration has 'admissionFairSharing'");
+  return false;
 }
 
 }  // namespace
@@ -164,8 +150,9 @@ void readClusterQueue(const Manifest& manifest, Draft& draft) {
   spec.choose("stopPolicy", kStopPolicies, queue.stopPolicy);
   readFungibility(spec.orEmpty("flavorFungibility"), manifest.isOld, queue, draft);
   readPreemption(spec.orEmpty("preemption"), queue, draft);
-  spec.finish(draft.warnings,
-              {"namespaceSelector", "admissionChecks", "admissionChecksStrategy", "admissionScope"});
+  draft.readOnceIgnored(
+      [&] { queue.usageBasedAdmission = readAdmissionScope(spec.orEmpty("admissionScope"), draft); });
+  spec.finish(draft.warnings, {"namespaceSelector", "admissionChecks", "admissionChecksStrategy"});
 }
 
 void readCohort(const Manifest& manifest, Draft& draft) {
@@ -216,26 +203,24 @@ void readTopology(const Manifest& manifest, Draft& draft) {
   spec.finish(draft.warnings);
 }
 
-// Its other fields set up Kueue's own controller.
-void readConfiguration(const Manifest& manifest, Draft& draft) {
-  Fields fields(manifest.spec);
-  for (const char* name : {"apiVersion", "kind", "metadata"}) fields.find(name);
-  if (const Value* fairSharing = fields.find("fairSharing")) {
-    draft.policy.fairStrategies = readFairSharing(*fairSharing, manifest.isOld, draft);
+// One that says nothing of its user is left out. Kubernetes has one of the same name in each namespace.
+void readLocalQueue(const Manifest& manifest, Draft& draft) {
+  Fields spec(manifest.spec);
+  const Value* queue = spec.find("clusterQueue");
+  LocalQueue local{readWeight(spec.orEmpty("fairSharing"), draft)};
+  spec.choose("stopPolicy", kStopPolicies, local.stopPolicy);
+  spec.finish(draft.warnings);
+  if (local.weight == 1 && local.stopPolicy == StopPolicy::None) {
+    draft.warnings.add(manifest.spec,
+                       "a LocalQueue without a weight or a stopPolicy has no meaning in Slurm");
+    return;
   }
-  Fields resources(fields.orEmpty("resources"));
-  for (const Value& prefix : resources.orEmpty("excludeResourcePrefixes").list()) {
-    draft.policy.excludedResourcePrefixes.push_back(readName(prefix));
+  if (queue == nullptr) manifest.spec.fail("the field 'clusterQueue' is missing");
+  const auto [first, isNew] = draft.localQueues[readName(*queue)].try_emplace(manifest.name, local, queue);
+  if (!isNew) {
+    queue->fail(fmt::format("LocalQueue {} of {} is already defined at {}", quoted(manifest.name),
+                            quoted(queue->scalar), first->second.second->where()));
   }
-  resources.finish(draft.warnings, {"transformations", "deviceClassMappings"});
-  if (const Value* spec = fields.find("spec")) {
-    spec->fail("a Configuration has no 'spec'; its 'fairSharing' and 'resources' stand at the top level");
-  }
-  fields.finish(draft.warnings,
-                {"namespace", "health", "metrics", "webhook", "leaderElection", "controller",
-                 "clientConnection", "integrations", "internalCertManagement", "waitForPodsReady",
-                 "manageJobsWithoutQueueName", "managedJobsNamespaceSelector", "multiKueue", "featureGates",
-                 "admissionFairSharing", "objectRetentionPolicies"});
 }
 
 }  // namespace cohort

@@ -1,4 +1,4 @@
-#include "conf/audit.hpp"
+#include "conf/audit/audit.hpp"
 
 #include <fmt/format.h>
 
@@ -6,11 +6,11 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "conf/audit/findings.hpp"
+#include "conf/audit/queue_routes.hpp"
 
 namespace cohort {
 namespace {
-
-constexpr std::size_t kMostOfOneKind = 10;
 
 using Pair = std::pair<std::string_view, std::string_view>;  // Flavor and resource.
 
@@ -34,49 +34,6 @@ bool preempts(const ClusterQueue& queue) {
   return queue.withinClusterQueue != Preempts::Never || queue.reclaimWithinCohort != Preempts::Never ||
          queue.stopPolicy == StopPolicy::HoldAndDrain;
 }
-
-// One mistake may be repeated in a thousand queues, so each kind of warning is cut short.
-class Findings {
- public:
-  explicit Findings(const Origins& origins) : origins_(origins) {}
-
-  // `manifest` is a key of the origins. One that is absent stands for the policy as a whole.
-  template <typename... Arguments>
-  void add(const std::string& manifest, fmt::format_string<Arguments...> cause, Arguments&&... arguments) {
-    Kind& kind = kinds_[fmt::string_view(cause).data()];
-    if (++kind.count > kMostOfOneKind) return;
-    kind.lastLine = lines_.size();
-    lines_.push_back(where(manifest) + ": " + fmt::format(cause, std::forward<Arguments>(arguments)...));
-  }
-
-  std::vector<std::string> lines() const {
-    std::vector<std::string> lines = lines_;
-    for (const auto& [cause, kind] : kinds_) {
-      if (kind.count > kMostOfOneKind)
-        lines[kind.lastLine] += fmt::format(" (and {} more like it)", kind.count - kMostOfOneKind);
-    }
-    return lines;
-  }
-
- private:
-  struct Kind {
-    std::size_t count = 0;
-    std::size_t lastLine = 0;
-  };
-
-  std::string where(const std::string& manifest) const {
-    if (const auto found = origins_.find(manifest); found != origins_.end()) return found->second;
-    if (origins_.empty()) return "cohort.yaml:1";
-    const std::string& any = origins_.begin()->second;
-    return any.substr(0, any.rfind(':')) + ":1";
-  }
-
-  const Origins& origins_;
-  std::map<const char*, Kind> kinds_;
-  std::vector<std::string> lines_;
-};
-
-std::string keyOf(const ClusterQueue& queue) { return "ClusterQueue/" + queue.name; }
 
 void checkLimits(const ClusterQueue& queue, Findings& findings) {
   std::set<std::string_view> limits;
@@ -126,9 +83,30 @@ void checkReclaim(const Policy& policy, Findings& findings) {
   }
 }
 
+// A job that is charged a resource which its queue does not cover waits for ever.
+void checkOutputs(const Policy& policy, const ClusterQueue& queue, Findings& findings) {
+  if (policy.ignoresUndeclared) return;
+  const Resources covered = nominalOf(queue);
+  const auto isFree = [&](const std::string& resource) {
+    return resource == kCpu || resource == kMemory ||
+           std::ranges::any_of(policy.excludedResourcePrefixes,
+                               [&](const std::string& prefix) { return resource.starts_with(prefix); });
+  };
+  std::set<std::string_view> told;
+  for (const Transformation& each : policy.transformations) {
+    for (const auto& output : each.outputs) {
+      if (covered.contains(output.first) || isFree(output.first) || !told.insert(output.first).second)
+        continue;
+      findings.add(keyOf(queue), "the queue {} does not cover {}, so its jobs that ask for {} wait",
+                   quoted(queue.name), printable(output.first), printable(each.input));
+    }
+  }
+}
+
 void checkPolicy(const Policy& policy, Findings& findings) {
   checkReclaim(policy, findings);
   for (const ClusterQueue& queue : policy.queues) {
+    checkOutputs(policy, queue, findings);
     if (queue.parent.empty()) checkLimits(queue, findings);
     const Resources nominal = nominalOf(queue);
     for (const std::string_view resource : {kCpu, kMemory}) {
@@ -164,21 +142,21 @@ void checkLevels(const Settings& settings, const Levels& levels, Findings& findi
 class ConfigAudit {
  public:
   ConfigAudit(const Policy& policy, const SlurmConfig& config, Findings& findings)
-      : policy_(policy), config_(config), findings_(findings) {
-    for (const Partition& partition : config.partitions) partitions_[partition.name] = &partition;
+      : policy_(policy), config_(config), findings_(findings) {}
+
+  void checkHardware() {
+    for (const Flavor& flavor : policy_.flavors) measure(flavor);
+    checkPromises();
   }
 
   void run() {
     checkPlugins();
-    for (const Flavor& flavor : policy_.flavors) measure(flavor);
     checkHardware();
+    QueueRoutes routes(policy_, config_, findings_);
     for (const ClusterQueue& queue : policy_.queues) {
-      if (const auto found = partitions_.find(queue.name); found != partitions_.end()) {
-        checkPartition(queue, *found->second);
-        checkNodes(queue, *found->second);
-      } else {
-        reportMissing(queue);
-      }
+      const std::vector<const Partition*> partitions = routes.partitionsOf(queue);
+      for (const Partition* partition : partitions) checkPartition(queue, *partition);
+      if (!partitions.empty()) checkNodes(queue, partitions);
     }
   }
 
@@ -217,7 +195,7 @@ class ConfigAudit {
   }
 
   // Quota is a promise, and all promises together have to fit the nodes.
-  void checkHardware() {
+  void checkPromises() {
     std::map<Pair, Amount> promised;
     const auto promise = [&](const std::string& flavor, const Quota& quota) {
       if (quota.nominal < kMostAmount) promised[{flavor, quota.resource}] += quota.nominal;
@@ -228,6 +206,7 @@ class ConfigAudit {
       const Hardware& hardware = hardware_[pair.first];
       const Amount present = amountOf(hardware.resources, pair.second);
       const std::string manifest = "ResourceFlavor/" + std::string(pair.first);
+      if (isOutput(pair.second)) continue;
       if (pair.second == kMemory && !config_.memoryIsConsumable) {
         findings_.add(manifest,
                       "the memory quotas of {} need CR_Core_Memory or the like in SelectTypeParameters",
@@ -240,22 +219,28 @@ class ConfigAudit {
     }
   }
 
-  void reportMissing(const ClusterQueue& queue) {
-    std::vector<std::string_view> names;
-    for (const Partition& partition : config_.partitions) names.emplace_back(partition.name);
-    findings_.add(keyOf(queue), "the queue {} has no partition of that name{}", quoted(queue.name),
-                  ++missing_ > kMostOfOneKind ? "" : didYouMean(queue.name, names));
+  // A charge for such a resource is not what a job takes of it on a node.
+  bool isOutput(std::string_view resource) const {
+    return std::ranges::any_of(policy_.transformations, [&](const Transformation& each) {
+      return each.outputs.contains(std::string(resource));
+    });
+  }
+
+  // Many queues may share a partition, and its fault is told once.
+  bool isNew(std::string_view fault, const Partition& partition) {
+    return told_.emplace(fault, &partition).second;
   }
 
   void checkPartition(const ClusterQueue& queue, const Partition& partition) {
-    const std::string name = quoted(queue.name);
-    if (partition.oversubscribes) {
+    const std::string name = quoted(partition.name);
+    if (partition.oversubscribes && isNew("OverSubscribe", partition)) {
       findings_.add(keyOf(queue),
                     "the partition {} has OverSubscribe, but quota counts each CPU as one job's", name);
     }
     const std::string mode = lowercase(partition.preemptMode);
     const bool stopsJobs = !policy_.settings.observeOnly && config_.preemptType == "preempt/cohort";
-    if (stopsJobs && mode != "requeue" && mode != "cancel" && canBeVictim(queue)) {
+    if (stopsJobs && mode != "requeue" && mode != "cancel" && canBeVictim(queue) &&
+        isNew("PreemptMode", partition)) {
       findings_.add(keyOf(queue),
                     "the partition {} has PreemptMode={}; only REQUEUE and CANCEL give quota back, so its "
                     "victims are requeued",
@@ -269,7 +254,7 @@ class ConfigAudit {
                     quoted(partition.qos), name, printable(partition.qosGrpTres));
     }
     const Partition& first = *firstOfTree_.try_emplace(roots_.at(queue.name), &partition).first->second;
-    if (first.priorityTier != partition.priorityTier) {
+    if (first.priorityTier != partition.priorityTier && isNew("PriorityTier", partition)) {
       findings_.add(keyOf(queue),
                     "the partitions {} and {} share a cohort but differ in PriorityTier ({} and {}), so "
                     "srun --immediate fails behind a waiting job of the higher tier",
@@ -277,16 +262,23 @@ class ConfigAudit {
     }
   }
 
-  void checkNodes(const ClusterQueue& queue, const Partition& partition) {
-    const auto inPartition = [&](NodeId id) {
-      return id < std::ssize(partition.nodes) && partition.nodes[id];
+  void checkNodes(const ClusterQueue& queue, const std::vector<const Partition*>& partitions) {
+    const auto isReachable = [&](NodeId id) {
+      return std::ranges::any_of(partitions, [id](const Partition* partition) {
+        return id < std::ssize(partition->nodes) && partition->nodes[id];
+      });
     };
     for (const ResourceGroup& group : queue.resourceGroups) {
       for (const FlavorQuotas& flavor : group.flavors) {
         const std::vector<NodeId>& nodes = hardware_[flavor.flavor].nodes;
-        if (nodes.empty() || std::ranges::any_of(nodes, inPartition)) continue;
-        findings_.add(keyOf(queue), "the partition {} has no node of the flavor {}", quoted(queue.name),
-                      quoted(flavor.flavor));
+        if (nodes.empty() || std::ranges::any_of(nodes, isReachable)) continue;
+        if (partitions.size() == 1) {
+          findings_.add(keyOf(queue), "the partition {} has no node of the flavor {}",
+                        quoted(partitions[0]->name), quoted(flavor.flavor));
+        } else {
+          findings_.add(keyOf(queue), "no partition of the queue {} has a node of the flavor {}",
+                        quoted(queue.name), quoted(flavor.flavor));
+        }
       }
     }
   }
@@ -300,12 +292,11 @@ class ConfigAudit {
   Findings& findings_;
   const bool somebodyReclaims_ = std::ranges::any_of(
       policy_.queues, [](const ClusterQueue& queue) { return queue.reclaimWithinCohort != Preempts::Never; });
-  std::map<std::string_view, const Partition*> partitions_;
   const std::map<std::string_view, std::string_view> roots_ = rootsOf(policy_);
   std::map<std::string_view, Hardware> hardware_;
   std::map<std::string_view, const Partition*> firstOfTree_;
   std::set<std::string_view> limitedQos_;
-  std::size_t missing_ = 0;
+  std::set<std::pair<std::string_view, const Partition*>> told_;
 };
 
 }  // namespace
@@ -329,6 +320,16 @@ std::vector<std::string> audit(const Policy& policy, const Origins& origins, con
   checkPolicy(policy, findings);
   checkLevels(policy.settings, levels, findings);
   ConfigAudit(policy, config, findings).run();
+  return findings.lines();
+}
+
+std::vector<std::string> audit(const Policy& policy, const Origins& origins, const Levels& levels,
+                               const State& state) {
+  Findings findings(origins);
+  checkPolicy(policy, findings);
+  checkLevels(policy.settings, levels, findings);
+  const SlurmConfig config{state.nodes};
+  ConfigAudit(policy, config, findings).checkHardware();
   return findings.lines();
 }
 

@@ -1,4 +1,4 @@
-#include "conf/quantity.hpp"
+#include "conf/manifests/quantity.hpp"
 
 #include <algorithm>
 #include <array>
