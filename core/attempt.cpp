@@ -135,7 +135,9 @@ void growTo(Cluster& cluster, Holds& holds, Time now, Count fits, Count most, Re
 Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth) {
   ++cluster.attempts;
   ++cluster.effort;
-  return findUncovered(cluster, workload) ? Attempt() : Attempter(cluster, holds, workload, now, depth).run();
+  return workload.isStopped() || findUncovered(cluster, workload)
+             ? Attempt()
+             : Attempter(cluster, holds, workload, now, depth).run();
 }
 
 std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now,
@@ -149,7 +151,7 @@ std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<cons
     std::deque<WithDemand> demands;
     for (const Workload& part : parts) {
       Attempt result = attempt(cluster, holds, part, now, depth);
-      if (!result.admission || part.queue->policy->stopPolicy != StopPolicy::None) break;
+      if (!result.admission) break;
       Admission& admission = admissions.emplace_back(std::move(*result.admission));
       place(cluster, admission);
       victims.emplace_back(cluster, admission.victims, true);

@@ -1,15 +1,9 @@
 #include "core/cluster.hpp"
 
-#include "core/quota/charge.hpp"
-
 namespace cohort::core {
 namespace {
 
-RunningJobs::iterator positionOf(Running& job) {
-  return std::ranges::lower_bound(job.queue->running, &job, VictimFirst());
-}
-
-// A job that is charged nothing is as large as what it takes of the nodes.
+// A job that is charged nothing that nodes have is as large as what it takes of the nodes.
 double sizeOf(const Running& job, const NodeTable& nodeTable) {
   double size = 0;
   const auto weigh = [&](ResourceId resource, Amount amount) {
@@ -17,7 +11,8 @@ double sizeOf(const Running& job, const NodeTable& nodeTable) {
     if (capacity > 0) size = std::max(size, static_cast<double>(amount) / capacity);
   };
   for (const auto& [account, amount] : job.charges) weigh(account->resource, amount);
-  for (ResourceId resource = 0; job.charges.empty() && resource < nodeTable.resources().size(); ++resource) {
+  if (size > 0) return size;
+  for (ResourceId resource = 0; resource < nodeTable.resources().size(); ++resource) {
     weigh(resource, totalOf(job.footprint, resource));
   }
   return size;
@@ -31,6 +26,7 @@ Cluster::Cluster(Policy given, const Fabric& fabric, const std::vector<Node>& no
       levels(policy, nodeTable.tree().top(),
              std::ranges::any_of(nodes, [](const Node& node) { return !node.cells.empty(); })),
       ledger(policy, nodeTable.resources()),
+      tariff(policy, ledger.resources()),
       gauges(nodeTable),
       kinds(policy, nodeTable, levels, gauges, ledger.resources()),
       domainOwners(nodeTable, kinds, levels.find(policy.settings.guaranteeLevel).value_or(-1)),
@@ -71,62 +67,12 @@ Queue* Cluster::queue(std::string_view name) {
   return tenant == nullptr ? nullptr : &queueOf(*tenant);
 }
 
-std::vector<Workload> Cluster::workloadsOf(const Job& job) {
-  std::vector<Workload> workloads;
-  for (const Variant& variant : job.variants) {
-    Queue* its = queue(variant.queue);
-    if (its == nullptr) continue;
-    workloads.push_back({.kind = kinds.of(job, variant),
-                         .queue = its,
-                         .partition = &*partitions_.insert(variant.partition).first,
-                         .tasks = std::max<Count>(variant.shape.tasks, 1),
-                         .maxTasks = variant.shape.maxTasks,
-                         .wantedNodes = variant.shape.wantedNodes,
-                         .priority = variant.priority,
-                         .multifactor = job.multifactor,
-                         .submitTime = job.submitTime,
-                         .timeLimit = variant.timeLimit,
-                         .exemptTime = std::max(variant.exemptTime, its->minRuntime),
-                         .id = job.id,
-                         .leader = job.leader,
-                         .variant = static_cast<int>(&variant - job.variants.data()),
-                         .preemptions = job.preemptions,
-                         .neverBorrows = job.neverBorrows,
-                         .requeueable = job.requeueable,
-                         .displaced = job.displaced});
-    if (job.leader != 0) break;
-  }
-  return workloads;
-}
-
-Running Cluster::runningOf(const Job& job) {
-  const Variant& variant = job.variant();
-  Running running{.id = job.id,
-                  .priority = variant.priority,
-                  .startTime = job.startTime,
-                  .submitTime = job.submitTime,
-                  .endTime = endOf(job.startTime, variant.timeLimit),
-                  .protectedUntil = job.protectedUntil,
-                  .leader = job.leader,
-                  .preemptions = job.preemptions,
-                  .neverBorrows = job.neverBorrows,
-                  .requeueable = job.requeueable,
-                  .inReservation = !variant.reservation.empty(),
-                  .queue = queue(variant.queue),
-                  .preemptClass = job.preemptClass};
-  const Piece piece = kinds.pieceOf(variant.shape);
-  for (const Holding& holding : job.holdings) {
-    if (holding.node >= 0 && holding.node < nodeTable.size()) {
-      running.footprint.push_back(nodeTable.allocationOf(holding, piece));
-    }
-  }
-  std::ranges::sort(running.footprint, {}, &Allocation::leaf);
-  if (running.queue == nullptr) return running;
-  if (running.queue->minRuntime > 0) {
-    running.protectedUntil = std::max(job.protectedUntil, endOf(job.startTime, running.queue->minRuntime));
-  }
-  running.charges = chargeOf(*this, job, *running.queue, running.footprint);
-  return running;
+double Cluster::weightOf(ResourceId resource) const {
+  static const AdmissionFairSharing kDefaults;
+  const auto& weights =
+      (policy.admissionFairSharing ? *policy.admissionFairSharing : kDefaults).resourceWeights;
+  const auto weight = weights.find(ledger.resources()[resource]);
+  return weight == weights.end() ? 1 : weight->second;
 }
 
 Running* Cluster::find(JobId job) {
@@ -138,8 +84,9 @@ Running& Cluster::add(Running job) {
   Running& added = running_[job.id] = std::move(job);
   for (const Charge& each : added.charges) added.pairBits |= bitOf(each.account->pair);
   sumOfSizes_ += added.size = sizeOf(added, nodeTable);
+  added.turn = {added.priority};
   added.home = domainOwners.of(added.charges);
-  if (added.queue != nullptr) added.queue->running.insert(positionOf(added), &added);
+  if (added.queue != nullptr) added.queue->add(added);
   if (!added.preemptClass.empty()) ++withPreemptClass_;
   for (const Allocation& allocation : added.footprint) jobsOn_[allocation.leaf].push_back(&added);
   if (added.endTime < kNever) byEndTime_.insert(&added);
@@ -151,7 +98,7 @@ Running& Cluster::add(Running job) {
 void Cluster::remove(Running& job) {
   takeAway(job);
   sumOfSizes_ -= job.size;
-  if (job.queue != nullptr) job.queue->running.erase(positionOf(job));
+  if (job.queue != nullptr) job.queue->remove(job);
   if (!job.preemptClass.empty()) --withPreemptClass_;
   for (const Allocation& allocation : job.footprint) std::erase(jobsOn_[allocation.leaf], &job);
   byEndTime_.erase(&job);
@@ -165,7 +112,8 @@ void Cluster::count(Running& job, int sign, bool onNodesToo) {
   job.absent = sign < 0;
   for (const auto& [account, amount] : job.charges) {
     account->charge(sign * amount);
-    if (job.neverBorrows) account->pin(sign * amount);
+    if (job.pinsQuota) account->pin(sign * amount);
+    if (job.user != nullptr) job.user->held[account->resource] += sign * amount;
   }
   if (job.home != nullptr) job.home->count(job.footprint, sign);
   if (onNodesToo) sign < 0 ? nodeTable.vacate(job.footprint) : nodeTable.occupy(job.footprint);

@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/quota/tariff.hpp"
 #include "core/room/placer.hpp"
 #include "core/workload.hpp"
 
@@ -28,9 +29,13 @@ class Cluster {
   Queue* queue(std::string_view name);
   Queue& queueOf(const Tenant& tenant) { return *queueOfTenant_[tenant.index]; }
 
-  // One for each variant that has a queue.
-  std::vector<Workload> workloadsOf(const Job& job);
-  Running runningOf(const Job& job);
+  // Amounts by resource as one number, by the Configuration's resourceWeights and the user's weight.
+  template <typename Amounts>
+  double weigh(const User& user, const Amounts& amounts) const {
+    double sum = 0;
+    for (const auto& [resource, amount] : amounts) sum += weightOf(resource) * static_cast<double>(amount);
+    return sum == 0 ? 0 : sum / user.policy.weight;
+  }
 
   Running* find(JobId job);
   Running& add(Running job);
@@ -54,11 +59,13 @@ class Cluster {
   NodeTable nodeTable;
   const Levels levels;
   Ledger ledger;
+  const Tariff tariff;
   Gauges gauges;
   Kinds kinds;
   DomainOwners domainOwners;
   Placer placer;
   std::vector<Queue> queues;
+  std::set<std::string> partitions;     // That workloads point to.
   std::vector<SearchMark> searchMarks;  // By tenant.
   std::int64_t searches = 0;
   std::int64_t attempts = 0;
@@ -67,9 +74,10 @@ class Cluster {
  private:
   Group compile(Tenant& tenant, const ResourceGroup& group);
   void count(Running& job, int sign, bool onNodesToo);
+  double weightOf(ResourceId resource) const;
 
   std::vector<Queue*> queueOfTenant_;
-  std::set<std::string> partitions_;  // That workloads point to.
+
   std::unordered_map<JobId, Running> running_;
   std::vector<RunningJobs> jobsOn_;
   std::set<Running*, EndsFirst> byEndTime_;  // Those that have one.

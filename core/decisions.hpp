@@ -62,7 +62,7 @@ enum class Reason {
   Held,      // What it needs is held for another job that has waited longer.
   Order,     // It stands behind the first job of a StrictFIFO queue.
   Stopped,   // The queue has a stopPolicy.
-  NoQueue,   // The partition has no ClusterQueue.
+  NoQueue,   // No ClusterQueue takes it.
 };
 
 // Why one flavor does not serve.
@@ -95,9 +95,10 @@ struct Forecast {
 struct Usage {
   std::string flavor;
   std::string resource;
-  bool listed = false;  // The member's own manifest has this pair.
-  Amount nominal = 0;
-  Amount total = 0;  // With what the members below it lend.
+  bool listed = false;    // The member's own manifest has this pair.
+  Amount configured = 0;  // Its nominalQuota in the policy,
+  Amount nominal = 0;     // and what that comes to after Loans and quotaFollowsCapacity.
+  Amount total = 0;       // With what the members below it lend.
   std::optional<Amount> borrowingLimit;
   std::optional<Amount> lendingLimit;
   Amount used = 0;

@@ -1,6 +1,9 @@
 #include "core/planner.hpp"
 
+#include "core/intake.hpp"
 #include "core/quota/report.hpp"
+#include "core/teams/histories.hpp"
+#include "core/teams/nominal_quotas.hpp"
 #include "core/victims/lawful_set.hpp"
 #include "core/waiting/explain.hpp"
 #include "core/waiting/forecast.hpp"
@@ -14,7 +17,7 @@ namespace {
 
 bool isBorrowing(const Running& job) {
   return std::ranges::any_of(job.charges, [&](const Charge& each) {
-    return each.account->over() && !(job.neverBorrows && each.account->coversPinned());
+    return each.account->over() && !(job.pinsQuota && each.account->coversPinned());
   });
 }
 
@@ -27,10 +30,11 @@ Running runningFrom(const Workload& workload, Admission admission, Time now) {
           .protectedUntil = workload.exemptTime > 0 ? endOf(now, workload.exemptTime) : 0,
           .leader = workload.leader,
           .preemptions = workload.preemptions,
-          .neverBorrows = workload.neverBorrows,
+          .pinsQuota = workload.pinsQuota,
           .requeueable = workload.requeueable,
           .inReservation = workload.kind->inReservation,
           .queue = workload.queue,
+          .user = workload.user,
           .charges = std::move(admission.demand),
           .footprint = std::move(admission.footprint)};
 }
@@ -47,6 +51,8 @@ struct Planner::Parts {
         pending(cluster, state.skipImpossibleJobs),
         holds(cluster),
         offers(cluster, pending, holds),
+        nominalQuotas(cluster, state.now),
+        histories(cluster, offers, state.history, state.now),
         now(state.now) {}
 
   const Running& start(Running job) {
@@ -71,6 +77,8 @@ struct Planner::Parts {
   void advanceTo(Time time) {
     now = time;
     offers.advanceTo(now);
+    histories.advanceTo(now);
+    if (nominalQuotas.advanceTo(now)) offers.noteQuotasChanged();
     cluster.nodeTable.trimJournal();
     const auto protectedStill = protections.upper_bound(now);
     if (protectedStill != protections.begin()) offers.noteChange(false);
@@ -80,7 +88,9 @@ struct Planner::Parts {
   void drain(std::vector<JobId>& drained) {
     for (Queue* queue : draining) {
       for (Running* job : RunningJobs(queue->running)) {
-        if (job->protectedUntil > now) continue;
+        const bool isDrained = queue->policy->stopPolicy == StopPolicy::HoldAndDrain ||
+                               job->user->policy.stopPolicy == StopPolicy::HoldAndDrain;
+        if (!isDrained || job->protectedUntil > now) continue;
         drained.push_back(job->id);
         stop(*job);
         offers.noteChange(true);
@@ -120,6 +130,7 @@ struct Planner::Parts {
       for (const Victim& victim : made.victims) stop(*cluster.find(victim.job));
       holds.deduct(workload, admission.demand, admission.footprint, now);
       dequeue(workload.id);
+      histories.noteStarting(workload, admission.demand);
       const Running& running = start(runningFrom(workload, std::move(admission), now));
       made.flavors = flavorsOf(running);
       made.borrowing = isBorrowing(running);
@@ -144,12 +155,14 @@ struct Planner::Parts {
     return forecast;
   }
 
+  Wait explain(std::span<const Workload> workloads) {
+    return core::explain(cluster, pending, holds, workloads, now);
+  }
+
   std::optional<Forecast> forecast(std::span<const Workload> workloads) {
     Hold best;
     for (const Workload& workload : workloads) {
-      if (workload.queue->policy->stopPolicy != StopPolicy::None ||
-          prospectOf(cluster, workload) == Prospect::Never)
-        continue;
+      if (workload.isStopped() || prospectOf(cluster, workload) == Prospect::Never) continue;
       Hold hold = foresee(cluster, holds, {&workload, 1}, now);
       hold.workload = workload;
       if (hold.from < best.from) best = std::move(hold);
@@ -161,6 +174,8 @@ struct Planner::Parts {
   Pending pending;
   Holds holds;
   Offers offers;
+  NominalQuotas nominalQuotas;
+  Histories histories;
   Time now;
   std::vector<Queue*> draining;
   std::set<Time> protections;  // When running jobs cease to be exempt from preemption.
@@ -169,9 +184,14 @@ struct Planner::Parts {
 Planner::Planner(Policy policy, const Fabric& fabric, const State& state)
     : parts_(std::make_unique<Parts>(std::move(policy), fabric, state)) {
   for (Queue& queue : parts_->cluster.queues) {
-    if (queue.policy->stopPolicy == StopPolicy::HoldAndDrain) parts_->draining.push_back(&queue);
+    const auto drains = [](const auto& entry) { return entry.second.stopPolicy == StopPolicy::HoldAndDrain; };
+    if (queue.policy->stopPolicy == StopPolicy::HoldAndDrain ||
+        std::ranges::any_of(queue.policy->localQueues, drains))
+      parts_->draining.push_back(&queue);
   }
   for (const Job& job : state.jobs) put(job);
+  parts_->nominalQuotas.advanceTo(state.now);
+  parts_->histories.notePlanned();
 }
 
 Planner::~Planner() = default;
@@ -185,7 +205,7 @@ void Planner::put(const Job& job) {
   Running* known = parts_->cluster.find(job.id);
   // Taken away first, so that the job is not packed around itself.
   if (known != nullptr) parts_->cluster.takeAway(*known);
-  Running running = parts_->cluster.runningOf(job);
+  Running running = runningOf(parts_->cluster, job);
   if (known != nullptr) parts_->cluster.giveBack(*known);
   const bool freesResources = known != nullptr && !holdTheSame(*known, running);
   if (known != nullptr) parts_->stop(*known);
@@ -217,32 +237,33 @@ Plan Planner::plan(Time now, std::size_t mostStarts) {
     if (!decision) break;
     parts_->carryOut(std::move(*decision), plan.starts);
   }
+  parts_->histories.notePlanned();
   return plan;
 }
 
 Time Planner::nextDeadline() const {
   const Time unprotected = parts_->protections.empty() ? kNever : *parts_->protections.begin();
-  return std::min(unprotected, parts_->offers.nextDeadline());
+  return std::min({unprotected, parts_->offers.nextDeadline(), parts_->nominalQuotas.nextDeadline(),
+                   parts_->histories.nextDeadline()});
 }
 
 Wait Planner::explain(JobId job) {
-  Wait wait = core::explain(parts_->cluster, parts_->pending, parts_->holds, job, parts_->now);
+  if (parts_->pending.find(job) == nullptr) return {Reason::Ready, "it is not pending"};
+  Wait wait = parts_->explain(parts_->pending.workloadsOf(job));
   if (const Time until = parts_->offers.patientUntil(job); until < kNever)
     wait.message +=
         "; may preempt other borrowers in " + std::to_string((until - parts_->now + 59) / 60) + " min";
   return wait;
 }
 
+Wait Planner::explain(const Job& job) { return parts_->explain(workloadsOf(parts_->cluster, job)); }
+
 std::optional<Forecast> Planner::forecast(JobId job) {
-  const std::vector<Waiting>* places = parts_->pending.find(job);
-  if (places == nullptr) return std::nullopt;
-  std::vector<Workload> workloads;
-  for (const Waiting& waiting : *places) workloads.push_back(waiting.workload);
-  return parts_->forecast(workloads);
+  return parts_->forecast(parts_->pending.workloadsOf(job));
 }
 
 std::optional<Forecast> Planner::forecast(const Job& job) {
-  return parts_->forecast(parts_->cluster.workloadsOf(job));
+  return parts_->forecast(workloadsOf(parts_->cluster, job));
 }
 
 std::vector<Forecast> Planner::holds() const {
@@ -295,6 +316,7 @@ std::map<std::string, std::string> Planner::flavors(JobId job) const {
 }
 
 std::vector<MemberReport> Planner::report() const { return core::report(parts_->cluster, parts_->pending); }
+History Planner::history() const { return parts_->histories.history(); }
 std::int64_t Planner::attempts() const { return parts_->cluster.attempts; }
 const Policy& Planner::policy() const { return parts_->cluster.policy; }
 const std::vector<Node>& Planner::nodes() const { return parts_->cluster.nodeTable.nodes(); }

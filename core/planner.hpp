@@ -33,7 +33,8 @@ class Planner {
   // Why a pending job does not start. Meant for a planner at rest, after plan().
   Wait explain(JobId job);
   std::optional<Forecast> forecast(JobId job);
-  // The same for a job that has not been put.
+  // The same two for a job that has not been put.
+  Wait explain(const Job& job);
   std::optional<Forecast> forecast(const Job& job);
   // The waiting jobs for which quota and nodes are held.
   std::vector<Forecast> holds() const;
@@ -50,6 +51,8 @@ class Planner {
   std::map<std::string, std::string> flavors(JobId job) const;
   // Every queue and cohort, parents before their children.
   std::vector<MemberReport> report() const;
+  // What a new planner needs in State::history to go on from the last plan.
+  History history() const;
   // How often a job has been tried so far: the measure of the planner's effort.
   std::int64_t attempts() const;
 

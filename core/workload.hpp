@@ -11,15 +11,28 @@ namespace cohort::core {
 struct Queue;
 struct OwnedDomains;
 
-// One variant of a pending job.
+// One user's standing in one queue.
+struct User {
+  LocalQueue policy;
+  std::map<ResourceId, Amount> held;
+  std::map<ResourceId, double> average;  // Of what it has held. See Histories.
+  Time averagedAt = 0;
+  double score = 0;  // Lower goes first.
+};
+
+inline double scoreOf(const User* user) { return user == nullptr ? 0 : user->score; }
+
+// One way to run a pending job.
 struct Workload {
   std::shared_ptr<const Kind> kind;
   Queue* queue = nullptr;
+  User* user = nullptr;  // Null if the queue does not tell its users apart.
   const std::string* partition = nullptr;
   Count tasks = 1;
   Count maxTasks = 0;
   Count wantedNodes = 0;
-  std::int64_t priority = 0;
+  std::int64_t priority = 0;    // Decides whom it may preempt,
+  std::int64_t precedence = 0;  // and this, which is the same by default, who goes first.
   std::int64_t multifactor = 0;
   Time submitTime = 0;
   Time timeLimit = kNever;
@@ -27,15 +40,29 @@ struct Workload {
   JobId id = 0;
   JobId leader = 0;
   int variant = 0;
+  int ordinal = 0;  // Among the workloads of its job.
   int preemptions = 0;
   bool neverBorrows = false;
+  bool pinsQuota = false;
   bool requeueable = true;
   bool displaced = false;
 
   // In its queue. Lower goes first.
-  using Rank = std::tuple<bool, std::int64_t, std::int64_t, Time, JobId, int>;
-  Rank rank() const { return {!displaced, -priority, -multifactor, submitTime, id, variant}; }
-  bool is(const Workload& other) const { return id == other.id && variant == other.variant; }
+  using Rank = std::tuple<bool, double, std::int64_t, std::int64_t, Time, JobId, int>;
+  Rank rank() const {
+    return {!displaced, scoreOf(user), -precedence, -multifactor, submitTime, id, ordinal};
+  }
+  bool is(const Workload& other) const { return id == other.id && ordinal == other.ordinal; }
+  // Its queue's or its user's, whichever is stricter.
+  StopPolicy stopPolicy() const;
+  bool isStopped() const { return stopPolicy() != StopPolicy::None; }
+};
+
+// When a job's turn as a victim comes. Where users take turns, those of its queue's heavier users come first,
+// and so it counts with their priorities if they are higher.
+struct Turn {
+  std::int64_t priority = 0;
+  int heavierUsers = 0;
 };
 
 struct Running {
@@ -48,12 +75,14 @@ struct Running {
   Time protectedUntil = 0;
   JobId leader = 0;
   int preemptions = 0;
-  bool neverBorrows = false;
+  bool pinsQuota = false;  // It never borrows, and so is safe while such jobs are within the quota.
   bool requeueable = true;
   bool inReservation = false;
   bool absent = false;     // Taken away for the moment, to see what would happen.
   Queue* queue = nullptr;  // Null in a partition without one.
-  // Cluster::add() sets these two.
+  User* user = nullptr;
+  // Cluster::add() sets these three.
+  Turn turn;
   double size = 0;               // Its dominant resource, as a fraction of the cluster.
   OwnedDomains* home = nullptr;  // Those that it counts toward, under a guaranteeLevel.
   std::string preemptClass;
@@ -100,6 +129,15 @@ struct Queue {
   Time minRuntime = 0;
   std::vector<Group> groups;
   RunningJobs running;  // In victim order.
+  std::map<std::string, User> users;
+
+  // Null if the queue does not tell its users apart.
+  User* user(const std::string& name);
+  void add(Running& job);
+  void remove(Running& job);
+  // After a user's score has changed.
+  void sortVictims();
+  void numberTurns();
 
   // Null if the queue does not cover the resource.
   const Group* groupOf(ResourceId resource) const {

@@ -48,14 +48,36 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 };
 
+// A finer layer of segments.
+struct InnerSegment {
+  Count size = 1;
+  std::string level;
+
+  bool operator==(const InnerSegment&) const = default;
+};
+
 // A job's wish for closeness, with levels by name. See core/room/levels.hpp.
 struct TopologyRequest {
   Mode mode = Mode::Unconstrained;
   std::string level;
   Count segmentSize = 0;  // In tasks; 0 for no segments.
   std::string segmentLevel;
+  std::vector<InnerSegment> innerSegments;  // Within each segment, coarsest first. At most two.
+  bool implicit =
+      false;  // The job asked for nothing, so among equal nodes it takes those in the fuller rack.
 
   bool operator==(const TopologyRequest&) const = default;
+};
+
+// What a job and its partition ask of Slurm's own topology plugin.
+struct SlurmTopology {
+  std::string name;                  // The partition's Topology=. Empty for the cluster's default.
+  Count segment = 0;                 // --segment, in nodes.
+  bool spreadSegments = false;       // --spread-segments
+  bool consolidateSegments = false;  // --consolidate-segments
+  bool exclusive = false;  // --exclusive=topo, or the partition's ExclusiveTopo. Running jobs have it too.
+
+  bool operator==(const SlurmTopology&) const = default;
 };
 
 // One way to run a job: a partition, with all that follows from it.
@@ -73,6 +95,7 @@ struct Variant {
   std::string reservation;                      // The advance reservation that it runs in.
   Resources leastDemand;  // What Slurm was seen to allocate, where that is more than the shape suggests.
   std::vector<std::string> preemptableClasses;  // See Job::preemptClass.
+  SlurmTopology slurmTopology;
 
   bool operator==(const Variant&) const = default;
 };

@@ -114,3 +114,4 @@ tests_core_test_SOURCES += tests/unit/core/quota_test.cpp
 tests_core_test_SOURCES += tests/unit/core/scene.cpp
 tests_core_test_SOURCES += tests/unit/core/scene.hpp
 tests_core_test_SOURCES += tests/unit/core/shapes_test.cpp
+tests_core_test_SOURCES += tests/unit/core/teams_test.cpp

@@ -7,7 +7,7 @@ namespace cohort::core {
 
 // For a running job. The flavors that it started with count only while its queue still takes the resource
 // from them, and its nodes still belong to them.
-Demand chargeOf(Cluster& cluster, const Job& job, const Queue& queue, const Footprint& footprint);
+Demand chargeOf(const Cluster& cluster, const Job& job, const Queue& queue, const Footprint& footprint);
 
 // For a job that has just been placed, given the demand that its flavors were chosen for.
 Demand chargeOf(const Cluster& cluster, const Workload& workload, const Demand& expected,

@@ -23,14 +23,32 @@ bool isCoveredByType(const Cluster& cluster, const Workload& workload, ResourceI
   });
 }
 
+// Nothing if the job is charged none of the resource. Otherwise whether its queue has to cover it.
+std::optional<bool> needsCover(const Cluster& cluster, const Kind& kind, ResourceId resource) {
+  std::optional<bool> needs;
+  const Amount charged = cluster.tariff.charge(resource, [&](ResourceId held) -> Amount {
+    const auto want = std::ranges::find(kind.wants, held, &Want::resource);
+    if (want == kind.wants.end()) return 0;
+    needs = held == resource ? !want->optional : !isOptional(cluster.ledger.resources()[resource]);
+    return std::max({want->perTask + want->perNode, want->least, Amount{1}});
+  });
+  return charged > 0 ? needs : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<ResourceId> findUncovered(const Cluster& cluster, const Workload& workload) {
+  if (cluster.policy.ignoresUndeclared) return std::nullopt;
+  const auto isUncovered = [&](ResourceId resource) {
+    return workload.queue->groupOf(resource) == nullptr &&
+           needsCover(cluster, *workload.kind, resource).value_or(false) &&
+           !isCoveredByType(cluster, workload, resource);
+  };
   for (const Want& want : workload.kind->wants) {
-    if (want.optional || workload.queue->groupOf(want.resource) != nullptr) continue;
-    if (!isCoveredByType(cluster, workload, want.resource)) return want.resource;
+    if (isUncovered(want.resource)) return want.resource;
   }
-  return std::nullopt;
+  const auto output = std::ranges::find_if(cluster.tariff.outputs(), isUncovered);
+  return output == cluster.tariff.outputs().end() ? std::nullopt : std::optional(*output);
 }
 
 FlavorOptions::FlavorOptions(Cluster& cluster, const Workload& workload, const Alternative& alternative,
@@ -42,7 +60,10 @@ FlavorOptions::FlavorOptions(Cluster& cluster, const Workload& workload, const A
       floors_(floors) {
   for (const Group& group : workload.queue->groups) {
     const auto covers = [&](ResourceId resource) { return group.find(resource) >= 0; };
-    if (std::ranges::any_of(kind_.wants, covers, &Want::resource) ||
+    const auto isCharged = [&](ResourceId resource) {
+      return needsCover(cluster, kind_, resource).has_value();
+    };
+    if (std::ranges::any_of(group.resources, isCharged) ||
         std::ranges::any_of(floors, covers, [](const Charge& floor) { return floor.account->resource; })) {
       groups_.push_back(&group);
     }
@@ -60,15 +81,20 @@ Fit FlavorOptions::fit(const Selection& selection) const {
   return fit(cluster_.kinds.blend(std::move(flavors)));
 }
 
+// The least that the job would hold on the option's nodes.
+Amount FlavorOptions::held(const Option& option, ResourceId resource) const {
+  const auto want = std::ranges::find(kind_.wants, resource, &Want::resource);
+  if (want == kind_.wants.end()) return 0;
+  return std::max(want->least, kind_.exactDemand ? times(workload_.tasks, want->perTask)
+                                                 : cluster_.placer.leastUse(fit(option), *want));
+}
+
 void FlavorOptions::addDemand(const Group& group, const Option& option, Demand& demand) const {
-  demand.reserve(demand.size() + kind_.wants.size());
-  for (const Want& want : kind_.wants) {
-    const int position = group.find(want.resource);
-    if (position < 0) continue;
-    const Amount amount = kind_.exactDemand ? times(workload_.tasks, want.perTask)
-                                            : cluster_.placer.leastUse(fit(option), want);
-    if (std::max(amount, want.least) > 0)
-      demand.push_back({option.accounts[position], std::max(amount, want.least)});
+  demand.reserve(demand.size() + option.accounts.size());
+  for (std::size_t i = 0; i < option.accounts.size(); ++i) {
+    const Amount amount =
+        cluster_.tariff.charge(group.resources[i], [&](ResourceId each) { return held(option, each); });
+    if (amount > 0) demand.push_back({option.accounts[i], amount});
   }
   for (const Charge& floor : floors_) {
     if (floor.account->flavor == option.flavor) raise(demand, floor.account, floor.amount);

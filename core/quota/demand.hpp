@@ -33,6 +33,8 @@ class FlavorOptions {
     return {&kind_, &alternative_, &cluster_.kinds.gauge(kind_, alternative_, blend), workload_.tasks};
   }
 
+  Amount held(const Option& option, ResourceId resource) const;
+
   Cluster& cluster_;
   const Workload& workload_;
   const Kind& kind_;
@@ -46,9 +48,13 @@ enum class Prospect : std::uint8_t { Never, OnNodesOutOfService, ByBorrowing, On
 
 Prospect prospectOf(Cluster& cluster, const Workload& workload);
 
-// The most that the job could ever be charged in the account.
+// The most that the job could be charged in the account under today's quotas.
 inline Amount ceilingFor(const Workload& workload, const Account& account) {
   return workload.neverBorrows ? account.ownCeiling() : account.ceiling;
+}
+
+inline Amount highestCeilingFor(const Workload& workload, const Account& account) {
+  return workload.neverBorrows ? account.highestOwnCeiling : account.highestCeiling;
 }
 
 // What the job may take of the account now.

@@ -188,7 +188,7 @@ class Chooser {
     const auto& [account, amount] = each;
     if (amount > ceilingFor(workload_, *account) || std::ranges::count(conditions_.barred, account) > 0)
       return false;
-    return amount <= account->total || conditions_.reach == Reach::Anyone ||
+    return amount <= account->total || conditions_.reach == Reach::Anyone || policy_.userPreemption ||
            policy_.borrowWithinCohort != Preempts::Never ||
            (cluster_.sharesFairly() && policy_.reclaimWithinCohort != Preempts::Never) ||
            amount <= account->free() || account->source(amount).parent != nullptr;

@@ -5,7 +5,7 @@ namespace {
 
 constexpr double kPerMille = 1000;
 
-Stake stakeIn(std::string_view resource) {
+Stake stakeByName(std::string_view resource) {
   if (resource == kCpu || resource == kMemory) return Stake::Host;
   const auto isIt = [&](std::string_view shared) { return resource.starts_with(shared); };
   return std::ranges::any_of(kGpuShares, isIt) ? Stake::SharedDevice : Stake::Device;
@@ -19,7 +19,7 @@ auto positionOf(const std::vector<Account*>& accounts, PairId pair) {
 void deriveTotals(Tenant& tenant) {
   for (Account* account : tenant.accounts) {
     const Quota* quota = account->quota;
-    if (quota != nullptr) account->total += quota->nominal;
+    account->total += account->nominal();
     if (account->parent == nullptr) {
       account->limit = account->total;
       continue;
@@ -90,15 +90,25 @@ bool Tenant::overOnAny(std::span<const PairId> pairs) const {
          });
 }
 
-Share Tenant::computeShare() const {
+double Tenant::ratio() const {
   double ratio = 0;
   for (const Debt* debt : debts) {
     if (debt->borrowed > 0 && debt->pool > 0) {
       ratio = std::max(ratio, static_cast<double>(debt->borrowed) * kPerMille / debt->pool);
     }
   }
-  if (ratio == 0) return {};
-  return weight == 0 ? Share{true, ratio} : Share{false, ratio / weight};
+  return ratio;
+}
+
+void Tenant::setPastRatio(double value) {
+  pastRatio = value;
+  knownShare.reset();
+}
+
+Share Tenant::computeShare() const {
+  const double now = ratio();
+  if (now == 0) return {};
+  return weight == 0 ? Share{true, now + pastRatio} : Share{false, (now + pastRatio) / weight};
 }
 
 Fork forkOf(const Tenant& ours, const Tenant& theirs) {
@@ -155,13 +165,42 @@ std::vector<PairId> pairsOf(const Demand& demand) {
   return pairs;
 }
 
-Ledger::Ledger(const Policy& policy, Names resources) : resources_(std::move(resources)) {
+Ledger::Ledger(const Policy& policy, Names resources)
+    : transformations_(policy.transformations), resources_(std::move(resources)) {
   for (const Flavor& flavor : policy.flavors) flavors_.add(flavor.name);
   std::vector<const Member*> manifests;
   plant(policy, manifests);
   for (std::size_t i = 0; i < manifests.size(); ++i) enterQuotas(tenantStore_[i], *manifests[i]);
+  derive();
+}
+
+void Ledger::derive() {
   for (auto tenant = tenants_.rbegin(); tenant != tenants_.rend(); ++tenant) deriveTotals(**tenant);
   for (Tenant* tenant : tenants_) deriveCeilings(*tenant);
+}
+
+bool Ledger::setNominals(const std::map<const Account*, Amount>& nominals) {
+  if (std::ranges::all_of(nominals, [](const auto& entry) { return entry.first->nominal() == entry.second; }))
+    return false;
+  ++quotaChanges_;
+  Demand used;
+  Demand pinned;
+  for (Account& account : accountStore_) {
+    if (!account.tenant->isQueue) continue;
+    used.push_back({&account, account.used});
+    pinned.push_back({&account, account.pinned});
+  }
+  refund(used);
+  for (Account& account : accountStore_) {
+    if (account.quota != nullptr) account.nominalQuota = nominals.at(&account);
+    account.total = account.pinned = 0;
+    account.tenant->knownShare.reset();
+  }
+  for (Debt& debt : debtStore_) debt.pool = 0;
+  derive();
+  charge(used);
+  for (const auto& [account, amount] : pinned) account->pin(amount);
+  return true;
 }
 
 // The first tenants in the store are those of `manifests`. Cohorts that are only named follow.
@@ -197,7 +236,9 @@ void Ledger::enterQuotas(Tenant& tenant, const Member& manifest) {
   for (const ResourceGroup& group : manifest.resourceGroups) {
     for (const FlavorQuotas& flavor : group.flavors) {
       for (const Quota& quota : flavor.quotas) {
-        account(tenant, flavors_.add(flavor.flavor), resources_.add(quota.resource)).quota = &quota;
+        Account& listed = account(tenant, flavors_.add(flavor.flavor), resources_.add(quota.resource));
+        listed.quota = &quota;
+        listed.nominalQuota = quota.nominal;
       }
     }
   }
@@ -211,11 +252,24 @@ void Ledger::deriveCeilings(Tenant& tenant) {
   for (Account* each : tenant.accounts) {
     each->ceiling =
         each->parent == nullptr ? each->total : std::min(each->kept + each->parent->ceiling, each->limit);
+    each->highestCeiling = std::max(each->highestCeiling, each->ceiling);
+    each->highestOwnCeiling = std::max(each->highestOwnCeiling, each->ownCeiling());
   }
   if (tenant.parent == nullptr) return;
   for (const Account* above : tenant.parent->accounts) {
     debtOf(tenant, above->resource).pool += static_cast<double>(above->ceiling);
   }
+}
+
+// An output that is no resource of Slurm's has the highest stake among its inputs.
+Stake Ledger::stakeIn(const std::string& resource) const {
+  Stake stake = Stake::None;
+  for (const Transformation& each : transformations_) {
+    if (each.outputs.contains(resource)) stake = std::max(stake, stakeByName(each.input));
+  }
+  return stake == Stake::None || resource == kCpu || resource == kMemory || resource == kGpu
+             ? stakeByName(resource)
+             : stake;
 }
 
 Debt& Ledger::debtOf(Tenant& tenant, ResourceId resource) {

@@ -53,14 +53,18 @@ struct Account {
   PairId pair = 0;
   ResourceId resource = 0;
   FlavorId flavor = 0;
-  Amount ceiling = 0;            // The most that it could use if nobody else used anything.
+  Amount nominalQuota = 0;  // Today's. See NominalQuotas.
+  Amount ceiling = 0;       // The most that it could use if nobody else used anything.
+  // The same, and ownCeiling(), under the policy's own quotas or those of any Loan, whichever give most.
+  Amount highestCeiling = 0;
+  Amount highestOwnCeiling = 0;
   const Quota* quota = nullptr;  // Null if the tenant does not list the pair.
 
   Stake stake = Stake::None;
   Amount borrowedBelow = 0;  // By a cohort's children.
   Amount pinned = 0;  // By jobs that never borrow. Of a cohort: as far as its children's totals fall short.
 
-  Amount nominal() const { return quota == nullptr ? 0 : quota->nominal; }
+  Amount nominal() const { return nominalQuota; }
   bool over() const { return used > total; }
   Amount borrowed() const { return std::max<Amount>(0, used - total); }
   // For a job that never borrows: the queue's own quota, and what its cohort holds for its queues.
@@ -102,6 +106,7 @@ struct Tenant {
   std::vector<Debt*> debts;
   int accountsOver = 0;
   std::uint64_t overBits = 0;  // Of those accounts, without the last bit.
+  double pastRatio = 0;        // What its history adds to its ratio.
   mutable std::optional<Share> knownShare;
 
   Account* find(PairId pair) const;
@@ -109,6 +114,9 @@ struct Tenant {
     return &other == this || (other.parent != nullptr && contains(*other.parent));
   }
   bool overOnAny(std::span<const PairId> pairs) const;
+  // What it borrows of its dominant resource, per mille of what there is to borrow.
+  double ratio() const;
+  void setPastRatio(double value);
   const Share& share() const { return knownShare ? *knownShare : knownShare.emplace(computeShare()); }
 
  private:
@@ -175,6 +183,11 @@ class Ledger {
   // The amounts that have a known flavor, by resource, as charges on the queue's accounts.
   Demand demandOf(Tenant& queue, const std::map<std::string, std::string>& flavors, const Resources& amounts);
 
+  // Returns whether any differs from what it was. What is in use stays so.
+  bool setNominals(const std::map<const Account*, Amount>& nominals);
+  // Counts those changes.
+  std::int64_t quotaChanges() const { return quotaChanges_; }
+
   Names& resources() { return resources_; }
   const Names& resources() const { return resources_; }
   const Names& flavors() const { return flavors_; }
@@ -182,9 +195,13 @@ class Ledger {
  private:
   void plant(const Policy& policy, std::vector<const Member*>& manifests);
   void enterQuotas(Tenant& tenant, const Member& manifest);
+  void derive();
   void deriveCeilings(Tenant& tenant);
+  Stake stakeIn(const std::string& resource) const;
   Debt& debtOf(Tenant& tenant, ResourceId resource);
 
+  const std::vector<Transformation>& transformations_;
+  std::int64_t quotaChanges_ = 0;
   Names resources_;
   Names flavors_;
   std::map<std::pair<FlavorId, ResourceId>, PairId> pairs_;

@@ -6,7 +6,7 @@ namespace {
 Standing standingOf(const Cluster& cluster, const Bid& bid, const Tenant& tenant) {
   const auto& [workload, demand, distance] = bid;
   Standing standing{
-      cluster.sharesFairly() ? 0 : distance, {}, -workload->priority, workload->submitTime, workload->id};
+      cluster.sharesFairly() ? 0 : distance, {}, -workload->precedence, workload->submitTime, workload->id};
   if (!cluster.sharesFairly() || tenant.parent == nullptr) return standing;
   const WithDemand withJob(demand);
   standing.share = tenant.share();
@@ -40,6 +40,10 @@ void Tournament::touch(const Queue& queue) {
   for (const Tenant* tenant = queue.tenant; tenant != nullptr; tenant = tenant->parent) {
     entries_[tenant->index].stale = true;
   }
+}
+
+void Tournament::touchAll() {
+  for (Entry& entry : entries_) entry.stale = true;
 }
 
 const Bid* Tournament::winner() { return bestOf(roots_); }

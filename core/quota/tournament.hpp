@@ -34,6 +34,8 @@ class Tournament {
   void enter(const Queue& queue, const Bid* bid);
   // The queue's use of quota has changed.
   void touch(const Queue& queue);
+  // Every tenant's share or quota may have changed.
+  void touchAll();
   // Null if there are no bids.
   const Bid* winner();
 

@@ -22,7 +22,7 @@ Running* KueueSearch::findFront(const Tenant& queue) {
   for (; list.next != victims.running.end(); ++list.next, ++cluster().effort) {
     if (rights_.isCandidate(*list.next)) return list.front = *list.next;
     // Priorities only rise from here.
-    if (!rights_.outranks(victims, (*list.next)->priority, kNever)) break;
+    if (!victims.policy->usageBasedAdmission && !rights_.outranks(victims, (*list.next)->priority)) break;
   }
   return list.front = nullptr;
 }

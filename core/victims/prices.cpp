@@ -25,8 +25,8 @@ Price Prices::of(Running* job, Ground ground) const {
     const auto ran = static_cast<double>(std::max<Time>(0, now_ - part->startTime));
     // What a wait costs must not change with time, or a hold would wander from node to node.
     price = price + (onlyWaits_ ? Price{.loss = 1 + part->size}
-                                : Price{0, part->priority, part->requeueable ? 0 : 1,
-                                        part->size * (ran + kMoment) + restart_});
+                                : Price{0, part->turn.priority, part->requeueable ? 0 : 1,
+                                        part->turn.heavierUsers, part->size * (ran + kMoment) + restart_});
   }
   return price;
 }

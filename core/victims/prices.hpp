@@ -9,13 +9,14 @@ namespace cohort::core {
 struct Price {
   int resort = 0;  // See Ground. Grounds that are equally good share a number.
   std::int64_t priority = INT64_MIN;
-  int cancelled = 0;  // Jobs that cannot be requeued.
-  double loss = 0;    // Dominant resource × time run.
+  int cancelled = 0;     // Jobs that cannot be requeued.
+  int heavierUsers = 0;  // See Turn.
+  double loss = 0;       // Dominant resource × time run.
 
   auto operator<=>(const Price&) const = default;
   Price operator+(const Price& other) const {
     return {std::max(resort, other.resort), std::max(priority, other.priority), cancelled + other.cancelled,
-            loss + other.loss};
+            std::max(heavierUsers, other.heavierUsers), loss + other.loss};
   }
 };
 

@@ -7,12 +7,16 @@ namespace {
 // places for ever.
 constexpr int kWearyAfter = 8;
 
-bool allows(const Workload& workload, const Queue& queue, std::int64_t priority, Time submitTime) {
+// The other job is a Running or a Workload. Under userPreemption age counts only among one user's jobs, or
+// the two rules would undo each other's work.
+bool allows(const Workload& workload, const auto& other) {
   const ClusterQueue& policy = *workload.queue->policy;
-  const Preempts rule = &queue == workload.queue ? policy.withinClusterQueue : policy.reclaimWithinCohort;
+  const Preempts rule =
+      other.queue == workload.queue ? policy.withinClusterQueue : policy.reclaimWithinCohort;
   if (rule == Preempts::Never || rule == Preempts::Any) return rule == Preempts::Any;
-  if (priority != workload.priority) return priority < workload.priority;
-  return rule == Preempts::LowerOrNewerEqualPriority && submitTime > workload.submitTime;
+  if (other.priority != workload.priority) return other.priority < workload.priority;
+  return rule == Preempts::LowerOrNewerEqualPriority && other.submitTime > workload.submitTime &&
+         (!policy.userPreemption || other.user == workload.user);
 }
 
 bool holdsAny(const Running& job, std::span<const PairId> pairs) {
@@ -25,7 +29,7 @@ bool holdsAny(const Running& job, std::span<const PairId> pairs) {
 
 // A job that never borrows is safe from other queues while all such jobs are within the present quota.
 bool isPinned(const Running& job) {
-  return job.neverBorrows && std::ranges::all_of(job.charges, &Account::coversPinned, &Charge::account);
+  return job.pinsQuota && std::ranges::all_of(job.charges, &Account::coversPinned, &Charge::account);
 }
 
 bool takesGuests(const Cluster& cluster) {
@@ -54,10 +58,11 @@ bool alwaysBorrows(const Charge& charge, const Tenant& other) {
 }  // namespace
 
 Cause causeOf(Ground ground) {
-  constexpr std::array kCauses{
-      Cause::InCohortReclamation, Cause::GuestOnOwnersNodes,  Cause::OtherPreemptType,
-      Cause::InCohortReclamation, Cause::InCohortFairSharing, Cause::InCohortReclaimWhileBorrowing,
-      Cause::InClusterQueue,      Cause::SpreadOverDomains,   Cause::SpreadOverDomains};
+  constexpr std::array kCauses{Cause::InCohortReclamation, Cause::GuestOnOwnersNodes,
+                               Cause::OtherPreemptType,    Cause::InCohortReclamation,
+                               Cause::InCohortFairSharing, Cause::InCohortReclaimWhileBorrowing,
+                               Cause::InClusterQueue,      Cause::InClusterQueue,
+                               Cause::SpreadOverDomains,   Cause::SpreadOverDomains};
   return kCauses.at(static_cast<std::size_t>(ground));
 }
 
@@ -87,9 +92,10 @@ std::optional<Ground> Rights::overPart(Running& job) const {
   if (std::ranges::count(workload_.kind->preemptableClasses, job.preemptClass) > 0)
     return Ground::PreemptClass;
   if (job.queue == nullptr) return std::nullopt;
-  const bool allowed = outranks(*job.queue, job.priority, job.submitTime);
+  const bool allowed = allows(workload_, job);
   if (job.queue != workload_.queue) return allowed ? overForeign(job) : std::nullopt;
   if (allowed) return Ground::OwnQueue;
+  if (isOfHeavierUser(job)) return Ground::Teammate;
   return mayDisplace(job) ? std::optional(Ground::OwnSpread) : std::nullopt;
 }
 
@@ -119,8 +125,7 @@ bool Rights::reclaims() const {
 
 // Which nodes a job would use is not known in Kueue's searches, so they leave reservations alone.
 bool Rights::isCandidate(Running* job) const {
-  if (!holdsAny(*job, claim_.shortPairs) || !outranks(*job->queue, job->priority, job->submitTime))
-    return false;
+  if (!holdsAny(*job, claim_.shortPairs) || !allows(workload_, *job)) return false;
   return std::ranges::all_of(cluster_.partsOf(job), [&](Running* part) {
     if (isExempt(*part) || part->inReservation) return false;
     if (part != job) return overPart(*part).has_value();
@@ -130,8 +135,14 @@ bool Rights::isCandidate(Running* job) const {
   });
 }
 
-bool Rights::outranks(const Queue& queue, std::int64_t priority, Time submitTime) const {
-  return allows(workload_, queue, priority, submitTime);
+bool Rights::outranks(const Queue& queue, std::int64_t priority) const {
+  struct {
+    const Queue* queue;
+    const User* user;
+    std::int64_t priority;
+    Time submitTime = kNever;
+  } youngest{&queue, workload_.user, priority};
+  return allows(workload_, youngest);
 }
 
 bool Rights::isSoft(const Running& job) const {
@@ -186,6 +197,20 @@ bool Rights::sharesAllow(Running& job, const Fork& fork) const {
   });
 }
 
+// Each such preemption leaves the lighter of the two users with more than either had at the least.
+bool Rights::isOfHeavierUser(const Running& job) const {
+  if (!workload_.queue->policy->userPreemption || job.user == workload_.user ||
+      job.priority > workload_.priority || std::min(workload_.preemptions, job.preemptions) >= kWearyAfter) {
+    return false;
+  }
+  const auto holding = [&](const User& user, const Demand& change, int sign) {
+    std::map<ResourceId, Amount> held = user.held;
+    for (const auto& [account, amount] : change) held[account->resource] += sign * amount;
+    return cluster_.weigh(user, held);
+  };
+  return holding(*job.user, job.charges, -1) >= holding(*workload_.user, claim_.demand, 1);
+}
+
 // The claimant's own queue counts with the job. A former victim whose start may spread its queue displaces
 // only smaller jobs, so that this comes to rest.
 bool Rights::mayDisplace(const Running& job) const {
@@ -196,7 +221,9 @@ bool Rights::mayDisplace(const Running& job) const {
     return false;
   }
   const Charge& leading = *leadingCharge(claim_.demand);
-  const bool isSmaller = totalOf(job.footprint, leading.account->resource) < leading.amount;
+  const bool isSmaller = cluster_.tariff.charge(leading.account->resource, [&](ResourceId held) {
+    return totalOf(job.footprint, held);
+  }) < leading.amount;
   const bool maySpread = ours->isSpread(ours->domainsFor(claim_.demand));
   if (job.queue == workload_.queue) {
     return job.home == ours && maySpread && isSmaller && job.priority <= workload_.priority &&
@@ -211,11 +238,11 @@ bool Rights::mayDisplace(const Running& job) const {
 bool mayPreempt(const Workload& workload) {
   const ClusterQueue& policy = *workload.queue->policy;
   return policy.withinClusterQueue != Preempts::Never || policy.reclaimWithinCohort != Preempts::Never ||
-         !workload.kind->preemptableClasses.empty();
+         policy.userPreemption || !workload.kind->preemptableClasses.empty();
 }
 
 bool reachesBeyondQuotas(const Cluster& cluster, const Workload& workload) {
-  return workload.kind->inReservation ||
+  return workload.kind->inReservation || workload.queue->policy->userPreemption ||
          (cluster.runsPreemptClasses() && !workload.kind->preemptableClasses.empty());
 }
 
@@ -226,14 +253,14 @@ bool isOwnerToward(const Tenant* lender, const Tenant& queue) {
 bool couldPreempt(const Cluster& cluster, const Starter& later, const Starter& earlier, bool forRoom) {
   const Workload& victim = earlier.workload;
   if (victim.leader != 0 || endOf(earlier.start, victim.exemptTime) > std::max(later.start, earlier.start) ||
-      !allows(later.workload, *victim.queue, victim.priority, victim.submitTime)) {
+      !allows(later.workload, victim)) {
     return false;
   }
   if (victim.queue == later.workload.queue) return true;
   const Tenant& claimant = *later.workload.queue->tenant;
   if (!isOwnerToward(later.lender, *victim.queue->tenant)) return false;
   if (takesGuests(cluster) && isGuestOf(later.demand, earlier.demand)) return true;
-  if (victim.neverBorrows || earlier.lender == nullptr || !earlier.lender->contains(claimant)) return false;
+  if (victim.pinsQuota || earlier.lender == nullptr || !earlier.lender->contains(claimant)) return false;
   return !forRoom || std::ranges::any_of(earlier.demand,
                                          [&](const Charge& each) { return alwaysBorrows(each, claimant); });
 }

@@ -14,6 +14,7 @@ enum class Ground : std::uint8_t {
   FairShare,
   WhileBorrowing,
   OwnQueue,
+  Teammate,  // Under userPreemption, its user holds more.
   Spread,
   OwnSpread,
 };
@@ -32,8 +33,8 @@ class Rights {
 
   // The pieces of that which Kueue's searches use, as they judge shares and order by themselves.
   bool isCandidate(Running* job) const;
-  // Whether the claimant's rule allows a job of that queue, priority and age.
-  bool outranks(const Queue& queue, std::int64_t priority, Time submitTime) const;
+  // Whether the claimant's rule allows a job of that queue and priority, if it is young enough.
+  bool outranks(const Queue& queue, std::int64_t priority) const;
   // Whether the queue, and each cohort above it up to the fork, is over on a short pair.
   bool exposes(const Tenant& queue) const { return isExposed(queue, claim_.shortPairs); }
   // Whether borrowWithinCohort allows the job.
@@ -46,6 +47,7 @@ class Rights {
   bool areWeary(const Running& job, const Fork& fork) const;
   bool isGuest(const Running& job) const;
   bool sharesAllow(Running& job, const Fork& fork) const;
+  bool isOfHeavierUser(const Running& job) const;
   bool mayDisplace(const Running& job) const;
   std::optional<Ground> overPart(Running& job) const;
   std::optional<Ground> overForeign(Running& job) const;
@@ -60,7 +62,8 @@ class Rights {
 
 // Whether any rule lets the job preempt.
 bool mayPreempt(const Workload& workload);
-// Whether it may preempt jobs that Kueue's searches do not know: by their class, or in its own reservation.
+// Whether it may preempt jobs that Kueue's searches do not know: by their class or user, or in its own
+// reservation.
 bool reachesBeyondQuotas(const Cluster& cluster, const Workload& workload);
 
 // Whether a job whose demand comes from that lender is an owner toward the queue.

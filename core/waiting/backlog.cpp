@@ -8,13 +8,13 @@ namespace cohort::core {
 namespace {
 
 constexpr std::size_t kMostFailures = 64;
-constexpr Workload::Rank kBeforeAll{false, INT64_MIN, 0, 0, 0, 0};
-constexpr Workload::Rank kAfterAll{true, INT64_MAX, INT64_MAX, 0, 0, 0};
+constexpr Workload::Rank kBeforeAll{false, -1, 0, 0, 0, 0, 0};
+constexpr Workload::Rank kAfterAll{true, HUGE_VAL, INT64_MAX, INT64_MAX, 0, 0, 0};
 
 // The parts of a heterogeneous job each stand alone.
 auto lineOf(const Workload& workload) {
-  return std::tuple(workload.kind.get(), workload.tasks, workload.priority, workload.timeLimit,
-                    workload.exemptTime, workload.preemptions, workload.neverBorrows,
+  return std::tuple(workload.user, workload.kind.get(), workload.tasks, workload.priority, workload.timeLimit,
+                    workload.exemptTime, workload.preemptions, workload.neverBorrows, workload.pinsQuota,
                     workload.leader == 0 ? 0 : workload.id);
 }
 
@@ -65,6 +65,16 @@ void Backlog::erase(Waiting& job) {
   addHead(**next);
 }
 
+void Backlog::rescore(User& user, double score) {
+  std::vector<Waiting*> heads;
+  for (auto [job, end] = lines_.equal_range(&user); job != end; ++job) {
+    if (heads.empty() || lineOf(heads.back()->workload) != lineOf((*job)->workload))
+      heads_.erase(heads.emplace_back(*job));
+  }
+  user.score = score;
+  for (Waiting* head : heads) addHead(*head);
+}
+
 std::vector<JobId> Backlog::inOrder() const {
   std::vector<const Waiting*> jobs(lines_.begin(), lines_.end());
   std::ranges::sort(jobs, ByRank());
@@ -76,9 +86,10 @@ std::vector<JobId> Backlog::inOrder() const {
 }
 
 Waiting* Backlog::first(Prospect least, std::size_t among) const {
-  const std::int64_t changes = cluster_->nodeTable.serviceChanges();
+  const std::int64_t changes = cluster_->nodeTable.serviceChanges() + cluster_->ledger.quotaChanges();
   for (auto head = heads_.begin(); head != heads_.end() && among-- > 0; ++head) {
     Waiting& job = **head;
+    if (job.workload.isStopped()) continue;
     if (least == Prospect::Never) return &job;
     if (std::exchange(job.prospectAt, changes) != changes || !job.prospect)
       job.prospect = prospectOf(*cluster_, job.workload);
@@ -90,7 +101,7 @@ Waiting* Backlog::first(Prospect least, std::size_t among) const {
 // Whether `b` cannot start without victims if `a` cannot.
 bool Backlog::asksNoMore(const Workload& a, const Workload& b) const {
   if (a.leader != 0 || b.leader != 0) return a.id == b.id;
-  if (a.tasks > b.tasks || a.neverBorrows > b.neverBorrows) return false;
+  if (a.tasks > b.tasks || a.neverBorrows > b.neverBorrows || a.isStopped()) return false;
   if (a.kind == b.kind && a.tasks == b.tasks) return true;
   const Kind& x = *a.kind;
   const Kind& y = *b.kind;
@@ -107,10 +118,12 @@ bool Backlog::refutes(const Failure& failure, const Workload& workload) const {
   const Workload& failed = failure.workload;
   if (failure.verdict == Verdict::Waits || workload.leader != 0) return asksNoMore(failed, workload);
   const auto alike = [](const Workload& each) {
-    return std::tuple(each.kind.get(), each.tasks, each.priority, each.neverBorrows, each.leader);
+    return std::tuple(each.kind.get(), each.tasks, each.priority, each.neverBorrows, each.pinsQuota,
+                      each.leader);
   };
-  return alike(failed) == alike(workload) && failed.rank() <= workload.rank() &&
-         failed.timeLimit <= workload.timeLimit && failed.exemptTime <= workload.exemptTime;
+  return alike(failed) == alike(workload) && failed.user == workload.user &&
+         failed.rank() <= workload.rank() && failed.timeLimit <= workload.timeLimit &&
+         failed.exemptTime <= workload.exemptTime;
 }
 
 bool Backlog::isHopeless(const Workload& workload) const {
@@ -120,7 +133,8 @@ bool Backlog::isHopeless(const Workload& workload) const {
     const bool noWeaker =
         failed.priority > workload.priority ||
         (failed.priority == workload.priority && (!ageCounts || failed.submitTime <= workload.submitTime));
-    return noWeaker && failed.preemptions <= workload.preemptions && refutes(failure, workload);
+    return noWeaker && (failed.user == workload.user || !workload.queue->policy->userPreemption) &&
+           failed.preemptions <= workload.preemptions && refutes(failure, workload);
   });
 }
 

@@ -17,7 +17,7 @@ struct Waiting {
 
   std::int64_t searchedIn = -1;      // The backlog's epoch in which victims were last sought for it in vain.
   std::optional<Prospect> prospect;  // Known once somebody has asked,
-  std::int64_t prospectAt = 0;       // and until this count of NodeTable::serviceChanges() moves on.
+  std::int64_t prospectAt = 0;       // and until quotas or the nodes in service change.
 };
 
 class Backlog {
@@ -35,6 +35,8 @@ class Backlog {
 
   void insert(Waiting& job);
   void erase(Waiting& job);
+  // Moves the user's jobs to their new places.
+  void rescore(User& user, double score);
   bool empty() const { return heads_.empty(); }
   std::size_t size() const { return lines_.size(); }
   std::vector<JobId> inOrder() const;
@@ -60,7 +62,14 @@ class Backlog {
     bool operator()(const auto& a, const auto& b) const { return rankOf(a) < rankOf(b); }
   };
   struct ByLine {
+    using is_transparent = void;
     bool operator()(const Waiting* a, const Waiting* b) const;
+    bool operator()(const Waiting* a, const User* b) const {
+      return std::less<const User*>()(a->workload.user, b);
+    }
+    bool operator()(const User* a, const Waiting* b) const {
+      return std::less<const User*>()(a, b->workload.user);
+    }
   };
   struct Failure {
     Workload workload;

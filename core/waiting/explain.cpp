@@ -130,7 +130,7 @@ class Explainer {
     const Amount available = availableFor(workload_, *account);
     if (amount <= available) return std::nullopt;
     const ResourceId resource = account->resource;
-    const Amount ceiling = ceilingFor(workload_, *account);
+    const Amount ceiling = highestCeilingFor(workload_, *account);
     const bool forGood = amount > ceiling;
     std::string message = "needs " + amountText(resource, amount) + " " + resourceName(resource) + " of " +
                           flavorName(account->flavor) + ", ";
@@ -210,9 +210,11 @@ class Explainer {
 
 Wait explainPart(Cluster& cluster, Pending& pending, Holds& holds, const Workload& workload, Time now) {
   const ClusterQueue& policy = *workload.queue->policy;
-  if (policy.stopPolicy != StopPolicy::None) {
-    return {Reason::Stopped, policy.name + " has stopPolicy " +
-                                 (policy.stopPolicy == StopPolicy::Hold ? "Hold" : "HoldAndDrain")};
+  if (workload.isStopped()) {
+    const std::string who =
+        policy.stopPolicy == workload.stopPolicy() ? policy.name : "its user's LocalQueue in " + policy.name;
+    return {Reason::Stopped,
+            who + " has stopPolicy " + (workload.stopPolicy() == StopPolicy::Hold ? "Hold" : "HoldAndDrain")};
   }
   Wait wait = Explainer(cluster, holds, workload, now).run();
   const Waiting* first = policy.strictFifo && !wait.permanent ? pending.first(*workload.queue) : nullptr;
@@ -231,21 +233,22 @@ Wait explainWhole(Cluster& cluster, Pending& pending, Holds& holds, const Worklo
     other.message += " (for its part " + to_string(part.id) + ")";
     return other;
   }
-  if (!attemptAll(cluster, holds, parts, now, Depth::WithoutVictims).empty()) return wait;
+  if (parts.empty() || !attemptAll(cluster, holds, parts, now, Depth::WithoutVictims).empty()) return wait;
   return {Reason::Quota, "its " + counted(std::ssize(parts), "part") + " do not fit together"};
 }
 
 }  // namespace
 
-Wait explain(Cluster& cluster, Pending& pending, Holds& holds, JobId job, Time now) {
-  const std::vector<Waiting>* places = pending.find(job);
-  if (places == nullptr) return {Reason::Ready, "it is not pending"};
+Wait explain(Cluster& cluster, Pending& pending, Holds& holds, std::span<const Workload> workloads,
+             Time now) {
   std::optional<Wait> best;
-  for (const Waiting& waiting : *places) {
-    Wait wait = explainWhole(cluster, pending, holds, waiting.workload, now);
+  for (const Workload& workload : workloads) {
+    Wait wait = explainWhole(cluster, pending, holds, workload, now);
     if (!best || hope(wait) > hope(*best)) best = std::move(wait);
   }
-  return best ? std::move(*best) : Wait{Reason::NoQueue, "its partition has no ClusterQueue"};
+  constexpr std::array kOwners{"partition", "account", "QOS"};
+  const std::string owner = kOwners.at(static_cast<std::size_t>(cluster.policy.settings.queueRules.queueBy));
+  return best ? std::move(*best) : Wait{Reason::NoQueue, "its " + owner + " has no ClusterQueue"};
 }
 
 }  // namespace cohort::core

@@ -7,6 +7,6 @@
 namespace cohort::core {
 
 // Of a job in several queues, the most hopeful answer.
-Wait explain(Cluster& cluster, Pending& pending, Holds& holds, JobId job, Time now);
+Wait explain(Cluster& cluster, Pending& pending, Holds& holds, std::span<const Workload> workloads, Time now);
 
 }  // namespace cohort::core

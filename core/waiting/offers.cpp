@@ -114,6 +114,22 @@ void Offers::noteChange(bool freesResources, const Queue* queue) {
   if (queue != nullptr) pending_.backlog(*queue).forgetSearches();
 }
 
+void Offers::noteSharesChanged() {
+  tournament_.touchAll();
+  bumpVersion();
+}
+
+void Offers::noteQuotasChanged() {
+  noteSharesChanged();
+  noteChange(true);
+  for (const Queue& queue : cluster_.queues) pending_.backlog(queue).forgetSearches();
+}
+
+void Offers::rescore(const Queue& queue, User& user, double score) {
+  pending_.backlog(queue).rescore(user, score);
+  markStale(queue);
+}
+
 void Offers::advanceTo(Time now) {
   if (now != now_) ++version_;
   now_ = now;
@@ -163,8 +179,7 @@ Backlog::Verdict Offers::tryJob(const Workload& workload, Depth depth, Decision&
 bool Offers::startsAsAnotherVariant(const Workload& workload) {
   return std::ranges::any_of(*pending_.find(workload.id), [&](const Waiting& other) {
     const Queue& queue = *other.workload.queue;
-    const bool isOffered = queue.policy->stopPolicy == StopPolicy::None &&
-                           (!queue.policy->strictFifo || pending_.first(queue) == &other);
+    const bool isOffered = !queue.policy->strictFifo || pending_.first(queue) == &other;
     return isOffered && !other.workload.is(workload) &&
            attempt(cluster_, holds_, other.workload, now_, Depth::WithoutVictims).admission;
   });

@@ -31,6 +31,9 @@ class Offers {
   void noteStopping(const Running& job);
   // Something other than a plan has changed jobs or nodes. `queue`, if not null, had one of its jobs end.
   void noteChange(bool freesResources, const Queue* queue = nullptr);
+  void noteSharesChanged();
+  void noteQuotasChanged();
+  void rescore(const Queue& queue, User& user, double score);
   void advanceTo(Time now);
 
   // What to start next. It has to be carried out before the next call.

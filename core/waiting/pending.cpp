@@ -1,5 +1,7 @@
 #include "core/waiting/pending.hpp"
 
+#include "core/intake.hpp"
+
 namespace cohort::core {
 
 Pending::Pending(Cluster& cluster, bool skipImpossibleJobs)
@@ -9,7 +11,7 @@ Pending::Pending(Cluster& cluster, bool skipImpossibleJobs)
 
 std::span<Waiting> Pending::insert(const Job& job) {
   std::vector<Waiting>& places = jobs_[job.id];
-  for (Workload& workload : cluster_.workloadsOf(job)) places.push_back({std::move(workload)});
+  for (Workload& workload : core::workloadsOf(cluster_, job)) places.push_back({std::move(workload)});
   for (Waiting& waiting : places) backlog(*waiting.workload.queue).insert(waiting);
   if (job.leader != 0 && !places.empty()) parts_.emplace(job.leader, job.id);
   return places;
@@ -38,6 +40,14 @@ const Workload* Pending::holder(const Queue& queue, HoldKind kind) {
 std::vector<Waiting>* Pending::find(JobId job) {
   const auto found = jobs_.find(job);
   return found == jobs_.end() ? nullptr : &found->second;
+}
+
+std::vector<Workload> Pending::workloadsOf(JobId job) {
+  std::vector<Workload> workloads;
+  if (const std::vector<Waiting>* places = find(job)) {
+    for (const Waiting& waiting : *places) workloads.push_back(waiting.workload);
+  }
+  return workloads;
 }
 
 std::vector<Workload> Pending::partsOf(JobId leader) const {

@@ -15,6 +15,7 @@ class Pending {
   void erase(JobId job);
   // Null if the job is not pending.
   std::vector<Waiting>* find(JobId job);
+  std::vector<Workload> workloadsOf(JobId job);
 
   Allowance& allowance() { return allowance_; }
   Backlog& backlog(const Queue& queue) { return backlogs_[queue.index]; }

@@ -4,8 +4,6 @@
 namespace cohort {
 namespace {
 
-constexpr Time kHour = 3600;
-
 class LostWork : public SceneTest {
  protected:
   LostWork() { shareFairly(); }

@@ -164,34 +164,6 @@ TEST(Properties, PreemptionComesToRestAndOverlooksNoJob) {
   });
 }
 
-TEST(Properties, LeastLostWorkStartsWhatNewestFirstStartsAndLosesNoMore) {
-  int savings = 0;
-  forRandomScenes(40, {.preemption = true}, [&](RandomScene& scene) {
-    const auto firstStart = [&](VictimOrder order) {
-      Scene& copy = scene.copy();
-      copy.settings.victimOrder = order;
-      std::pair<JobId, Amount> jobAndLoss;
-      for (const Start& start : copy.planner().plan(scene.now, 1).starts) {
-        jobAndLoss.first = start.job;
-        for (const Victim& victim : start.victims) {
-          const Job& job = scene.jobs.at(victim.job);
-          jobAndLoss.second += job.variant().shape.tasks * amountOf(job.variant().shape.perTask, kGpu) *
-                               (scene.now - job.startTime);
-        }
-      }
-      return jobAndLoss;
-    };
-    const auto usual = firstStart(VictimOrder::NewestFirst);
-    const auto frugal = firstStart(VictimOrder::LeastLostWork);
-    EXPECT_TRUE(usual.first == 0 || frugal.first != 0);
-    if (frugal.first != usual.first) return static_cast<void>(scene.settle());
-    EXPECT_LE(frugal.second, usual.second);
-    savings += frugal.second < usual.second ? 1 : 0;
-    scene.settle();
-  });
-  EXPECT_GT(savings, 0);
-}
-
 TEST(Properties, NoLimitIsExceededAndEveryWaitHasAReason) {
   forRandomScenes(150, {.preemption = true, .timeLimits = true, .oddShapes = true}, [](RandomScene& scene) {
     scene.settle();

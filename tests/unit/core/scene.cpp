@@ -49,8 +49,11 @@ void Scene::shareFairly() {
 
 Job& Scene::submit(const std::string& queue, const Wish& wish) {
   const JobId id = untold_.emplace_back(++lastId_);
-  Job& job =
-      jobs[id] = {.id = id, .variants = {variantIn(queue)}, .submitTime = id, .constraint = wish.constraint};
+  Job& job = jobs[id] = {.id = id,
+                         .variants = {variantIn(queue)},
+                         .user = wish.user,
+                         .submitTime = id,
+                         .constraint = wish.constraint};
   Variant& variant = job.variant();
   variant.priority = wish.priority;
   variant.timeLimit = wish.limit;
@@ -82,15 +85,25 @@ void Scene::pass(Time seconds) {
   for (const JobId id : over) end(id);
 }
 
+Policy Scene::policy() const {
+  Policy policy = parsePolicy({{"cohort.yaml", yaml}}).policy;
+  policy.settings = settings;
+  edit(policy);
+  return policy;
+}
+
+void Scene::restart() {
+  if (planner_) history = planner_->history();
+  planner_.reset();
+}
+
 Planner& Scene::planner() {
   if (planner_) {
     for (const JobId id : untold_) planner_->put(jobs.at(id));
   } else {
-    Policy policy = parsePolicy({{"cohort.yaml", yaml}}).policy;
-    policy.settings = settings;
-    State state{now, nodes, {}, skipImpossibleJobs};
+    State state{now, nodes, {}, skipImpossibleJobs, history};
     for (const auto& entry : jobs) state.jobs.push_back(entry.second);
-    planner_ = std::make_unique<Planner>(std::move(policy), fabric, state);
+    planner_ = std::make_unique<Planner>(policy(), fabric, state);
   }
   untold_.clear();
   return *planner_;
@@ -103,6 +116,7 @@ void Scene::carryOut(const Start& start) {
     job.holdings.clear();
     job.flavors.clear();
     ++job.preemptions;
+    job.displaced = victim.cause == Cause::SpreadOverDomains;
   }
   Job& job = jobs.at(start.job);
   job.running = true;

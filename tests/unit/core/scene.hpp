@@ -4,6 +4,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <functional>
+
 #include "core/planner.hpp"
 
 namespace cohort {
@@ -16,6 +19,7 @@ struct Wish {
   Time limit = kNever;
   const char* constraint = "";
   const char* required = nullptr;  // A level.
+  const char* user = "";
 };
 
 class Scene {
@@ -44,16 +48,19 @@ class Scene {
   std::string why(JobId job);
   Planner& planner();
   // The next use of the planner builds a new one, as a restarted controller does.
-  void restart() { planner_.reset(); }
+  void restart();
   Amount gpusOf(const std::string& queue) const;
+  Policy policy() const;
 
   Settings settings{.victimOrder = VictimOrder::NewestFirst, .holdAfter = kNever};
   bool skipImpossibleJobs = true;
   Time now = 100'000;
   std::string yaml;
+  std::function<void(Policy&)> edit = [](Policy&) {};  // What the YAML does not say.
   std::vector<Node> nodes;
   Fabric fabric;
   std::map<JobId, Job> jobs;
+  History history;
   Plan lastPlan;
 
  private:
@@ -64,6 +71,7 @@ class Scene {
   std::unique_ptr<Planner> planner_;
 };
 
+constexpr Time kHour = 3600;
 constexpr const char* kReclaims = "preemption: {reclaimWithinCohort: Any}";
 constexpr const char* kPreempts = "preemption: {reclaimWithinCohort: Any, withinClusterQueue: LowerPriority}";
 
