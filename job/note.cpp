@@ -101,6 +101,7 @@ bool readField(std::string_view key, std::string_view value, JobNote& note) {
   if (is("topology")) readTopology(value, topologyOf(note));
   if (is("segment")) readSegment(value, topologyOf(note));
   if (is("borrow")) note.neverBorrows = value == "never";
+  if (is("requeue")) note.wasRequeueable = value == "dropped";
   if (is("minnodes")) readNumber(value, note.minNodes);
   if (is("cpus")) readCpus(value, note.cpus);
   if (is("queued")) readNumber(value, note.firstSubmitTime);
@@ -175,6 +176,7 @@ std::string fieldsText(const JobNote& note) {
     word("segment", fmt::format("{}@{}", note.topology->segmentSize, escaped(note.topology->segmentLevel)));
   }
   if (note.neverBorrows) word("borrow", "never");
+  if (note.wasRequeueable) word("requeue", "dropped");
   number("minnodes", note.minNodes);
   word("cpus", cpusText(note.cpus));
   number("queued", note.firstSubmitTime);

@@ -24,6 +24,7 @@ struct JobNote {
   std::int64_t priority = 0;                // The QOS's priority, before --nice.
   std::optional<TopologyRequest> topology;  // Absent for the default. Segments are in nodes.
   bool neverBorrows = false;
+  bool wasRequeueable = false;  // Its user has turned Requeue off while it ran, which adds no protection.
 
   int preemptions = 0;
   Time firstSubmitTime = 0;  // Set once the job has been preempted, since Slurm then resets its submit time.

@@ -55,13 +55,17 @@ void terminate(job_record_t& leader, std::span<job_record_t* const> parts) {
   }
 }
 
+bool showsHold(const job_record_t& job) {
+  return job.state_reason == WAIT_HELD || job.state_reason == WAIT_HELD_USER;
+}
+
 // Suspending a job holds it, and Slurm holds one that has exited in its grace time more than MaxBatchRequeue
 // times. A hold that somebody has asked for stays.
 void release(job_record_t& job) {
   job.batch_flag = 1;  // Also counts the launches that failed.
   job.preempt_time =
       0;  // Slurm leaves it set if the nodes never came up, and would stop the next run at once.
-  if (job.priority != 0 || job.state_reason == WAIT_HELD || job.state_reason == WAIT_HELD_USER) return;
+  if (job.priority != 0 || job.direct_set_prio != 0) return;
 #if SLURM_SINCE(24, 5)
   job_state_unset_flag(&job, JOB_REQUEUE_HOLD);
 #else
@@ -156,7 +160,7 @@ void reviseExit(job_record_t& job, bool victim) {
   bool requeued = false;
   if (victim && hasExited(&job)) {
     setState(job, JOB_PREEMPTED);
-    job.state_reason = WAIT_NO_REASON;
+    if (!showsHold(job)) job.state_reason = WAIT_NO_REASON;
     xfree(job.state_desc);
     jobacct_storage_g_job_complete(acct_db_conn, &job);
     job_record_t& leader = leaderOf(JobRecord(&job));
@@ -211,6 +215,8 @@ void stopVictim(JobRecord victim, JobRecord preemptor) {
   for (job_record_t* part : partsOf(leader)) {
     part->preempt_time = std::max<Time>(part->preempt_time, now);
     part->end_time = std::min<Time>(part->end_time, now);
+    // Suspension has erased the priority that an administrator set, and release() would take that for a hold.
+    if (part->priority == 0 && !showsHold(*part)) part->direct_set_prio = 0;
   }
   slurm_job_preempt(&leader, &recordOf(preemptor), stoppingMode(slurm_job_preempt_mode(&leader)), true);
   last_job_update = now;

@@ -54,17 +54,6 @@ bool governed(const part_record_t* partition) {
 
 bool deferred(const part_record_t* partition) { return otherPlugin != nullptr && !governed(partition); }
 
-// PreemptMode's WITHIN and PRIORITY compare priorities, and a pending job's includes its rank.
-template <class Ask>
-bool withoutRanks(job_record_t* one, job_record_t* another, Ask ask) {
-  const auto unranked = [](job_record_t* job) {
-    return IS_JOB_PENDING(job) ? JobRecord(job).multifactor() : job->priority;
-  };
-  const Override first(one->priority, unranked(one));
-  const Override second(another->priority, unranked(another));
-  return ask();
-}
-
 }  // namespace
 
 void deferPreemptionTo(const std::string& type) {
@@ -94,14 +83,11 @@ int underOtherPreemptType(int (*reconfigureConsTres)()) {
 bool slurmPreempts() { return otherPlugin != nullptr && slurm_conf.preempt_mode != PREEMPT_MODE_OFF; }
 
 bool goesFirst(job_queue_rec_t* preemptor, job_queue_rec_t* victim) {
-  return deferred(preemptor->part_ptr) && deferred(victim->part_ptr) &&
-         withoutRanks(preemptor->job_ptr, victim->job_ptr,
-                      [&] { return other.goesFirst(preemptor, victim); });
+  return deferred(preemptor->part_ptr) && deferred(victim->part_ptr) && other.goesFirst(preemptor, victim);
 }
 
 bool preemptable(job_record_t* victim, job_record_t* preemptor) {
-  return deferred(preemptor->part_ptr) && deferred(victim->part_ptr) &&
-         withoutRanks(preemptor, victim, [&] { return otherAllows(victim, preemptor); });
+  return deferred(preemptor->part_ptr) && deferred(victim->part_ptr) && otherAllows(victim, preemptor);
 }
 
 uint16_t configuredPreemptMode(const part_record_t& partition, const slurmdb_qos_rec_t* qos) {

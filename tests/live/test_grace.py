@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from cluster import Nodes, Spec, wait_until
+from cluster import Nodes, Spec, slurm_release, wait_until
 from live import RECLAIM, field, flavor, policy, queue, run_job, wait_reason
 
 ALL = "-p owner -N2 --gres=gpu:8"
@@ -107,7 +107,7 @@ def test_the_warning_goes_where_the_job_asks(cluster):
 def test_the_script_in_the_users_guide_loses_no_step(cluster):
     guide = (Path(__file__).parents[2] / "docs/users.md").read_text()
     (cluster.dir / "work/train.sh").write_text(re.search(r"(?s)```bash\n(#!/bin/bash.*?)```", guide)[1])
-    job = cluster.run("sbatch --parsable --gres=gpu:8 --output=train.out train.sh 15").strip()
+    job = cluster.run("sbatch --parsable --gres=gpu:8 --output=train.out train.sh 6").strip()
     wait_until(lambda: read(cluster, "train.out"), "the script")
 
     cluster.sbatch(ALL, script="true")
@@ -119,11 +119,13 @@ def test_the_script_in_the_users_guide_loses_no_step(cluster):
 
 
 def test_no_victim_is_held_unless_its_user_has_asked(cluster):
+    if slurm_release() >= (23, 2):
+        cluster.reconfigure(settings={**SPEC.settings, "MaxBatchRequeue": "1"})
     suspended, weary, held = run_all(cluster, ("", IDLE), ("", exits(0)), ("", exits(0)))
+    cluster.run(f"scontrol update JobId={suspended} Priority=7")
     cluster.run(f"scontrol suspend {suspended}")
     cluster.run(f"scontrol uhold {held}")
 
-    # From Slurm 24.05, each exit in a grace time counts against MaxBatchRequeue.
     cluster.sbatch(ALL, script="true")
 
     wait_until(lambda: {cluster.job(job).restarts for job in (suspended, weary)} == {"1"}, "the requeues")

@@ -20,6 +20,7 @@ TEST(JobNote, SurvivesWritingWhateverTheNames) {
                      -7,
                      TopologyRequest{Mode::Required, "example.org/rack", 2, "level0"},
                      true,
+                     true,
                      3,
                      1735000000,
                      412,
