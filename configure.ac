@@ -16,6 +16,11 @@ COHORT_LIBRARIES
 COHORT_SLURM
 COHORT_PLUGINDIR
 
+AC_ARG_ENABLE([unity],
+  [AS_HELP_STRING([--enable-unity], [compile each folder as one file, which is quicker for a whole build])])
+AS_IF([test "x$enable_unity" = xyes], [AC_CONFIG_LINKS([GNUmakefile:contrib/unity.mk])],
+  [test -h GNUmakefile], [rm GNUmakefile])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 

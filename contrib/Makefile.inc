@@ -11,7 +11,9 @@ EXTRA_DIST += contrib/lint.sh
 EXTRA_DIST += contrib/scohort.bash
 EXTRA_DIST += contrib/slurm-cohort.spec
 EXTRA_DIST += contrib/soak.sh
+EXTRA_DIST += contrib/stages.sh
 EXTRA_DIST += contrib/test.sh
+EXTRA_DIST += contrib/unity.mk
 EXTRA_DIST += contrib/cluster/__init__.py
 EXTRA_DIST += contrib/cluster/accounting.py
 EXTRA_DIST += contrib/cluster/client.py
@@ -31,11 +33,17 @@ EXTRA_DIST += contrib/soak/snapshot.py
 EXTRA_DIST += contrib/soak/workload.py
 EXTRA_DIST += contrib/debian
 EXTRA_DIST += pyproject.toml
+EXTRA_DIST += contrib/example-trace
 
 ## `make core/planner.tidy` runs clang-tidy on core/planner.cpp, with the flags of the build.
-%.tidy: %.cpp $(BUILT_SOURCES)
-	$(AM_V_GEN)clang-tidy --quiet $< -- -I. $(UNIT_CPPFLAGS) $(CPPFLAGS) -std=c++20 -fno-caret-diagnostics
-EXTRA_DIST += contrib/example-trace
+LINT_CPPFLAGS = -I. $(UNIT_CPPFLAGS) $(CPPFLAGS)
+%.tidy: %.cpp $(filter %.inc,$(CLEANFILES))
+	$(AM_V_GEN)clang-tidy --quiet --config-file=$(srcdir)/.clang-tidy $< -- $(LINT_CPPFLAGS) -std=c++20 \
+	  -fno-caret-diagnostics
+
+## `make core/planner.alone` checks that the file includes what it needs, which --enable-unity does not.
+%.alone: %.cpp $(filter %.inc,$(CLEANFILES))
+	$(AM_V_GEN)$(CXX) -fsyntax-only $(LINT_CPPFLAGS) $(AM_CXXFLAGS) $<
 
 dist_doc_DATA += contrib/grafana-dashboard.json
 

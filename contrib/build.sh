@@ -39,16 +39,16 @@ use_debian_slurm() {
   echo "Getting and configuring the source of Slurm $version"
   rm -rf "$SLURM_SOURCE"
   unpack_source "slurm-wlm=$version" "$SLURM_SOURCE"
-  (cd "$SLURM_SOURCE" && logged configure.out ./configure --sysconfdir=/etc/slurm --disable-debug \
-    --enable-multiple-slurmd --disable-dependency-tracking)
+  (cd "$SLURM_SOURCE" && logged configure.out ./configure --no-create --sysconfdir=/etc/slurm --disable-debug \
+    --enable-multiple-slurmd && ./config.status --quiet config.h slurm/slurm_version.h)
 }
 
 case ${1:-} in -h | --help) exec sed -n '2,/^set/s/^# \?//p' "$0" ;; esac
 
 mkdir -p "$build"
 install_missing g++ make autoconf automake libtool pkg-config python3 libnss-wrapper \
-  libyaml-cpp-dev libfmt-dev nlohmann-json3-dev libcli11-dev libhwloc-dev libcsv-dev libjs-chart.js \
-  libgtest-dev libgmock-dev libbenchmark-dev
+  libyaml-cpp-dev libfmt-dev nlohmann-json3-dev libcli11-dev libhwloc-dev libcsv-dev zlib1g-dev \
+  libjs-chart.js libgtest-dev libgmock-dev libbenchmark-dev
 [[ ${SLURM_SOURCE:-} ]] || use_debian_slurm
 
 slurm=(--with-slurm-source="$(realpath "$SLURM_SOURCE")" --with-slurm-build="$(realpath "${SLURM_BUILD:-$SLURM_SOURCE}")")
@@ -57,6 +57,7 @@ cd "$build"
 # Options that were given earlier stay in force until new ones are given or Slurm changes.
 if (($#)) || [[ ! -f Makefile || $(./config.status --config) != *"${slurm[0]}"* ]]; then
   echo "Configuring in $build"
-  logged configure.out "$(realpath --relative-to=. "$top")/configure" "${slurm[@]}" CXXFLAGS="${CXXFLAGS--O2}" "$@"
+  logged configure.out "$(realpath --relative-to=. "$top")/configure" "${slurm[@]}" --enable-unity \
+    CXXFLAGS="${CXXFLAGS--O2}" "$@"
 fi
 make --silent -j"$(nproc)" "${TARGET:-all}"

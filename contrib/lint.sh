@@ -29,11 +29,26 @@ check_distributed() {
   rm -rf "$build/lint-dist"
 }
 
+# Most of clang-tidy's time goes to the headers, so it reads the sources of a folder as one file.
+tidy_targets() {
+  local file batch
+  rm -rf "$build/lint"
+  for file in $files; do
+    [[ $file == *.cpp ]] || continue
+    batch=lint/${file%/*}.cpp
+    # Slurm's plugins all define the same names.
+    [[ $file != plugin/modules/* ]] || batch=lint/$file
+    mkdir -p "$build/${batch%/*}"
+    echo "#include \"$file\"" >>"$build/$batch"
+    echo "${batch%.cpp}.tidy"
+  done | sort -u
+}
+
 check_distributed
 each '\.(cpp|hpp|h)$' clang-format --dry-run --Werror
 each '\.(sh|bash)$|^\.ci\/' shellcheck --external-sources --source-path=.
 each '\.py$' /usr/bin/python3 -m flake8
 each '^contrib\/.*\.py$' /usr/bin/python3 -m mypy --no-error-summary
-files=${files//.cpp/.tidy}
-each '\.tidy$' make -C "$build" --silent --keep-going -j"$(nproc)"
+files="$(tidy_targets)"$'\n'"${files//.cpp/.alone}"
+each '\.(tidy|alone)$' make -C "$build" --silent --keep-going -j"$(nproc)"
 exit $status

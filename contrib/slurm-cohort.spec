@@ -22,7 +22,7 @@ Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc-c++ make pkgconfig libcsv-devel
 BuildRequires:  pkgconfig(yaml-cpp) pkgconfig(hwloc) pkgconfig(fmt) pkgconfig(nlohmann_json) pkgconfig(CLI11)
-BuildRequires:  pkgconfig(gmock) pkgconfig(gtest_main)
+BuildRequires:  pkgconfig(zlib) pkgconfig(gmock) pkgconfig(gtest_main)
 BuildRequires:  slurm-devel = %{slurm_version}
 Requires:       slurm = %{slurm_version}
 

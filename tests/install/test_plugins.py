@@ -31,5 +31,5 @@ def test_binding_is_lazy_and_only_the_engine_needs_libraries(plugin):
     section = inspect(plugin, "readelf", "--dynamic")
     assert "NOW" not in section
     needed = set(re.findall(r"\(NEEDED\).*\[lib(.*)\.so", section))
-    engine_only = {"yaml-cpp", "hwloc", "fmt"} if plugin == "cohort_engine.so" else set()
+    engine_only = {"yaml-cpp", "hwloc", "fmt", "z"} if plugin == "cohort_engine.so" else set()
     assert needed <= {"c", "m", "dl", "pthread", "gcc_s", "stdc++"} | engine_only
