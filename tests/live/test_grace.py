@@ -72,7 +72,9 @@ def test_a_victim_is_requeued_however_it_exits(cluster):
 
 
 def test_an_array_whose_task_was_preempted_still_succeeds(cluster):
-    array = cluster.sbatch("--array=1-2 --gres=gpu:1", script=f'[ "$SLURM_RESTART_COUNT" ] && exit; {exits(3)}')
+    array = cluster.sbatch(
+        "--array=1-2 --gres=gpu:1", script=f'[ "$SLURM_RESTART_COUNT" ] && exit; {exits(3)}'
+    )
     dependent = cluster.sbatch(f"-p owner -d afterok:{array}", script="true")
     tasks = [f"{array}_{task}" for task in (1, 2)]
     cluster.wait_state(tasks, "RUNNING")
@@ -86,7 +88,9 @@ def test_an_array_whose_task_was_preempted_still_succeeds(cluster):
 
 def test_the_warning_goes_where_the_job_asks(cluster):
     def listens(who):
-        return "".join(f'trap "echo {who}:{name} >>heard.$SLURM_JOB_ID" {name}; ' for name in ("TERM", "USR1"))
+        return "".join(
+            f'trap "echo {who}:{name} >>heard.$SLURM_JOB_ID" {name}; ' for name in ("TERM", "USR1")
+        )
 
     with_step = f"{listens('script')} srun sh -c '{listens('step')} {IDLE}' & while :; do sleep 0.2; done"
     expected = {
@@ -114,7 +118,9 @@ def test_the_script_in_the_users_guide_loses_no_step(cluster):
 
     cluster.wait_state(job, "COMPLETED", timeout=120)
     output = read(cluster, "train.out")
-    assert re.search(r"(?s)^Starting at step 0\n.*Saved step ([1-9]\d*)\n.*Starting at step \1\nDone\n", output)
+    assert re.search(
+        r"(?s)^Starting at step 0\n.*Saved step ([1-9]\d*)\n.*Starting at step \1\nDone\n", output
+    )
     assert re.search(rf"cohort: job {job} is preempted for job \d+ of owner", output)
 
 
@@ -166,7 +172,9 @@ def test_a_restart_changes_neither_the_deadline_nor_the_requeue(cluster):
 def test_srun_and_salloc_tell_their_user(cluster):
     for client in ("srun", "salloc"):
         process = cluster.popen(f"{client} -p brief --gres=gpu:8 sleep 600", stderr=subprocess.STDOUT)
-        job = next(filter(None, (re.search(r"job (\d+) starts on borrowed", line) for line in process.stdout)))
+        job = next(
+            filter(None, (re.search(r"job (\d+) starts on borrowed", line) for line in process.stdout))
+        )
         cluster.wait_state(job[1], "RUNNING")
         owner = cluster.sbatch(ALL, script="true")
         notice = f"job {job[1]} is preempted for job {owner} of owner; it has 8 s to leave"

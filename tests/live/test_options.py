@@ -19,7 +19,8 @@ SPEC = Spec(
 
 
 def test_a_job_submitted_from_a_job_inherits_no_option(cluster):
-    nested = "sbatch -J plain -N2 --wrap 'sleep 600' && sbatch -J own -N2 --topology-preferred=rack --wrap 'sleep 600'"
+    sleeper = "-N2 --wrap 'sleep 600'"
+    nested = f"sbatch -J plain {sleeper} && sbatch -J own --topology-preferred=rack {sleeper}"
     cluster.wait_state(cluster.sbatch("--topology-required=node --no-borrow", script=nested), "COMPLETED")
     cluster.run(["salloc", "--topology-required=node", "--no-borrow", "sh", "-c", nested])
 
