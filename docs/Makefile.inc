@@ -13,3 +13,4 @@ dist_doc_DATA += docs/topology.md
 dist_doc_DATA += docs/reliability.md
 dist_doc_DATA += docs/performance.md
 dist_doc_DATA += docs/venus.svg
+dist_doc_DATA += docs/testing.md

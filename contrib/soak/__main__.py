@@ -13,8 +13,8 @@ from pathlib import Path
 from cluster import Cluster, CommandError, DaemonError, Spec, host
 
 from . import site
-from .judge import Violation
 from .run import Goal, Soak
+from .snapshot import Violation
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -28,6 +28,8 @@ def parse_arguments() -> argparse.Namespace:
     number("--crashes", 5, "times to kill slurmctld")
     number("--reclaim-time", 20, "seconds that an owner may wait")
     number("--patience", 300, "seconds in which the cluster has to come to rest")
+    parser.add_argument("--by-account", action="store_true", help="queues are accounts, not partitions")
+    parser.add_argument("--guarantee-level", choices=["none", "node"], default="none", help="(default: none)")
     parser.add_argument("--engine", type=Path, help="another cohort_engine.so, such as one with a sanitizer")
     return parser.parse_args()
 
@@ -55,14 +57,18 @@ def with_engine(spec: Spec, engine: Path, folder: Path) -> Spec:
 
 def main() -> int:
     arguments = parse_arguments()
-    goal = Goal(arguments.seed, arguments.jobs, arguments.crashes, arguments.reclaim_time, arguments.patience)
+    policy = site.Policy(arguments.by_account, arguments.guarantee_level)
+    spec = site.spec_of(policy)
+    goal = Goal(
+        arguments.seed, arguments.jobs, arguments.crashes, arguments.reclaim_time, arguments.patience, policy
+    )
 
     def progress(jobs: int) -> None:
         if sys.stderr.isatty():
             print(f"{jobs} of {goal.jobs} jobs", end="\r", file=sys.stderr)
 
     with tempfile.TemporaryDirectory() as folder, Cluster(
-        with_engine(site.SPEC, arguments.engine, Path(folder)) if arguments.engine else site.SPEC
+        with_engine(spec, arguments.engine, Path(folder)) if arguments.engine else spec
     ) as cluster:
         try:
             figures = Soak(cluster, goal, progress).run()
@@ -74,7 +80,7 @@ def main() -> int:
             print(f"Failed: {error}\nThe logs are in {cluster.dir}/log.", file=sys.stderr)
             return 1
     for name, value in figures.items():
-        print(f"{name:28}{value:>8}")
+        print(f"{name:32}{value:>8}")
     return 0
 
 

@@ -4,16 +4,14 @@ import time
 from collections import Counter
 from typing import Iterator
 
-from .site import FLAVORS, PROBING, TEAMS, Teams, rack_of
-from .snapshot import HOLDING, Job, Snapshot, Usage, usage_of
-
-
-class Violation(Exception):
-    """A promise is broken."""
+from .owners import Owners
+from .site import FLAVORS, TEAMS, Policy, Teams, rack_of
+from .snapshot import HOLDING, Job, Snapshot, Usage, Violation, usage_of
+from .victims import Victims
 
 
 def exceeded(teams: Teams, usage: Usage) -> Iterator[tuple[str, set[tuple[str, str]]]]:
-    """Each limit that is exceeded, with the partitions and flavors that must not grow."""
+    """Each limit that is exceeded, with the teams and flavors that must not grow."""
     for flavor in FLAVORS.values():
         lent = 0
         drawn = {}
@@ -30,24 +28,18 @@ def exceeded(teams: Teams, usage: Usage) -> Iterator[tuple[str, set[tuple[str, s
 
 
 class Judge:
-    def __init__(self, reclaim_time: float) -> None:
-        self.reclaim_time = reclaim_time
+    def __init__(self, reclaim_time: float, policy: Policy = Policy()) -> None:
+        self.policy = policy
+        self.owners = Owners(reclaim_time)
+        self.victims = Victims(reclaim_time)
         self.snapshots = 0
         self.ran: set[str] = set()
         self.restarts: dict[str, int] = {}
-        self.owner_waits: list[float] = []
-        self._teams = TEAMS
-        self._teams_since = 0.0
-        self._waiting_since: dict[str, float] = {}
+        self._policy_since = 0.0
 
-    def apply(self, teams: Teams) -> None:
+    def apply(self, policy: Policy) -> None:
         """The controller has been given this policy."""
-        self._teams, self._teams_since = teams, time.time()
-        self.excuse()
-
-    def excuse(self) -> None:
-        """The controller was away, so the owners' waits begin anew."""
-        self._waiting_since.clear()
+        self.policy, self._policy_since = policy, time.time()
 
     def see(self, snapshot: Snapshot) -> None:
         self.snapshots += 1
@@ -56,15 +48,16 @@ class Judge:
             self.restarts[job.key] = job.restarts
         self._check_limits(snapshot)
         self._check_placements(snapshot.having(*HOLDING))
-        self._check_owners(snapshot)
+        self.owners.see(snapshot, self.policy)
+        self.victims.see(snapshot)
 
     def _check_limits(self, snapshot: Snapshot) -> None:
-        usage = snapshot.usage()
+        usage = snapshot.usage
         for message, _ in exceeded(TEAMS, usage):
             raise Violation(message)
         # Jobs may outlast a quota that is lowered under them, but no new one may add to the excess.
-        newer = [job for job in snapshot.having(*HOLDING) if job.start > self._teams_since]
-        for message, frozen in exceeded(self._teams, usage):
+        newer = [job for job in snapshot.having(*HOLDING) if job.start > self._policy_since]
+        for message, frozen in exceeded(self.policy.teams, usage):
             if grown := [job.id for job in newer if frozen & usage_of(job).keys()]:
                 raise Violation(f"{message}, and yet jobs {', '.join(grown)} were started")
 
@@ -78,15 +71,3 @@ class Judge:
                 raise Violation(f"job {job.id} spans two flavors")
             if job.name.endswith("-rack") and len({rack_of(node) for node in job.gpus}) > 1:
                 raise Violation(f"job {job.id} requires one rack, but runs on {', '.join(job.gpus)}")
-
-    def _check_owners(self, snapshot: Snapshot) -> None:
-        """The workload keeps all jobs of the probing team together within its nominal quota."""
-        for job in snapshot.jobs:
-            if job.partition != PROBING:
-                continue
-            if job.state == "PENDING" and job.restarts == 0 and not job.held:
-                waited = snapshot.time - self._waiting_since.setdefault(job.key, snapshot.time)
-                if waited > self.reclaim_time:
-                    raise Violation(f"the owner's job {job.id} has waited {waited:.0f} s: {job.reason}")
-            elif job.key in self._waiting_since:
-                self.owner_waits.append(snapshot.time - self._waiting_since.pop(job.key))

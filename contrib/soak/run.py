@@ -11,8 +11,8 @@ from cluster import Cluster
 
 from . import site
 from .faults import Faults
-from .judge import Judge, Violation
-from .snapshot import HOLDING, Snapshot, take
+from .judge import Judge
+from .snapshot import HOLDING, Snapshot, Violation, take
 from .workload import Workload, is_endless
 
 SECONDS_BETWEEN_SNAPSHOTS = 0.4
@@ -29,6 +29,7 @@ class Goal:
     crashes: int
     reclaim_time: float
     patience: float  # Seconds in which the cluster has to come to rest, or to start any job.
+    policy: site.Policy = site.Policy()  # The first. Faults change it.
 
 
 class Soak:
@@ -38,8 +39,8 @@ class Soak:
         self._cluster = cluster
         self._goal = goal
         self._progress = progress
-        self._judge = Judge(goal.reclaim_time)
-        self._workload = Workload(cluster, random.Random(goal.seed))
+        self._judge = Judge(goal.reclaim_time, goal.policy)
+        self._workload = Workload(cluster, goal.policy, random.Random(goal.seed))
         self._faults = Faults(cluster, self._judge, random.Random(-goal.seed - 1))
         self._rests = 0
 
@@ -51,15 +52,20 @@ class Soak:
             self._rest()
         self._drain()
         self._check_output()
-        waits = self._judge.owner_waits or [0.0]
+        owners, victims = self._judge.owners, self._judge.victims
+        waits = owners.waits or [0.0]
         return {
             "seconds": round(time.time() - began),
             "jobs run": len(self._judge.ran),
             "requeues": sum(self._judge.restarts.values()),
+            "preemptions": len(victims.seen),
+            "in vain, owing to a fault": victims.in_vain,
+            "not requeued, owing to a crash": len(victims.lost_in_crashes),
             **self._faults.counts,
             "snapshots checked": self._judge.snapshots,
             "times at rest": self._rests,
-            "owners seen waiting": len(self._judge.owner_waits),
+            "owners of whole nodes started": len(owners.whole_node_starts),
+            "owners seen waiting": len(owners.waits),
             "median wait of those (s)": round(statistics.median(waits), 1),
             "longest wait of those (s)": round(max(waits), 1),
         }
@@ -82,12 +88,20 @@ class Soak:
             if snapshot.time - progressed > self._goal.patience:
                 raise Violation("no job starts any more")
             self._workload.top_up(snapshot)
+            self._withdraw_hopeless_probe(snapshot)
             crashes_due = min(self._goal.crashes, ran * (self._goal.crashes + 1) // self._goal.jobs)
             if self._faults.counts["controller crashes"] < crashes_due:
                 self._faults.crash()
             elif snapshot.time - struck > SECONDS_BETWEEN_FAULTS:
                 self._faults.strike(snapshot)
                 struck = time.time()
+
+    def _withdraw_hopeless_probe(self, snapshot: Snapshot) -> None:
+        """Endless jobs within their quotas may keep it waiting for good, and no other probe would come."""
+        for job in snapshot.having("PENDING"):
+            if job.team == site.PROBING and not self._judge.owners.is_owed(job):
+                if snapshot.time - job.submitted > SECONDS_OF_REST:
+                    self._cluster.attempt(["scancel", job.id])
 
     def _rest(self) -> None:
         """Without new jobs, the same ones have to go on running."""

@@ -1,22 +1,27 @@
 """The cluster under soak: its nodes, its teams and the limits that they must never exceed."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Mapping
 
 from cluster import Nodes, Spec
+from cluster.host import USER
 
 KUEUE = "kueue.x-k8s.io/v1beta2"
 GRACE_TIME = 2
+KILL_WAIT = 2
+GPUS_PER_NODE = 8
 REQUEUE_DELAY = 5
 NODES_PER_RACK = 4
 # A flavor's nodes, by its initial. Two of each are beyond the quotas: one for faults and one for the
 # partition without a queue. So an owner's quota always has room behind it.
-NODES = [Nodes("a", 12, {"a100": 8}), Nodes("h", 8, {"h100": 8})]
+NODES = [Nodes("a", 12, {"a100": GPUS_PER_NODE}), Nodes("h", 8, {"h100": GPUS_PER_NODE})]
 FLAVORS = {"a": "a100", "h": "h100"}
 NODE_NAMES = [name for nodes in NODES for name in nodes.names]
 UNQUEUED = "debug"
 PROBING = "lab"  # Asks only for its own quota, to time the reclaims.
+# With queues by account. No fault closes the last, which the probes use.
+SHARED_PARTITIONS = ["gpu", "long", "steady"]
 
 
 @dataclass(frozen=True)
@@ -48,11 +53,59 @@ def _manifest(kind: str, name: str, **spec: object) -> dict[str, object]:
     return {"apiVersion": KUEUE, "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
-def _queue(name: str, team: Team) -> dict[str, object]:
+@dataclass(frozen=True)
+class Policy:
+    by_account: bool = False
+    guarantee_level: str = "none"
+    teams: Teams = field(default_factory=lambda: TEAMS)
+    # What the policy calls the a100 and the h100 nodes. The quotas stay with the hardware.
+    flavor_names: tuple[str, str] = ("red", "blue")
+    fair_sharing: bool = True
+    placement: str = "Compact"
+    victim_order: str = "LeastLostWork"
+
+    def options_of(self, team: str) -> str:
+        """What puts a job in the team's queue."""
+        partition = SHARED_PARTITIONS[-1 if team == PROBING else 0]
+        return f"--partition={partition} --account={team}" if self.by_account else f"--partition={team}"
+
+    @property
+    def open_partitions(self) -> list[str]:
+        """Two that jobs may name together, and that faults may close."""
+        return SHARED_PARTITIONS[:2] if self.by_account else ["vision", "students"]
+
+    def text(self) -> str:
+        settings: dict[str, object] = {
+            "guaranteeLevel": self.guarantee_level,
+            "placement": self.placement,
+            "victimOrder": self.victim_order,
+        }
+        if self.by_account:
+            settings |= {"queueBy": "Account", "partitions": SHARED_PARTITIONS}
+        names = dict(zip(FLAVORS.values(), self.flavor_names))
+        levels = [{"nodeLabel": "rack"}, {"nodeLabel": "kubernetes.io/hostname"}]
+        manifests = [
+            {"apiVersion": "slurm-cohort/v1", "kind": "Settings", "spec": settings},
+            _manifest("Topology", "fabric", levels=levels),
+            *(_manifest("ResourceFlavor", name, nodeLabels={"gpu": gpu}) for gpu, name in names.items()),
+            *(_queue(name, team, names) for name, team in self.teams.items()),
+        ]
+        if self.fair_sharing:
+            strategies = {"preemptionStrategies": ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]}
+            manifests.append(
+                {"apiVersion": f"config.{KUEUE}", "kind": "Configuration", "fairSharing": strategies}
+            )
+        return "\n---\n".join(json.dumps(manifest) for manifest in manifests) + "\n"
+
+
+def _queue(name: str, team: Team, flavor_names: Mapping[str, str]) -> dict[str, object]:
     limits = {"borrowingLimit": team.borrowing_limit, "lendingLimit": team.lending_limit}
     quota: dict[str, object] = {key: limit for key, limit in limits.items() if limit is not None}
     quota["name"] = "gres/gpu"
-    flavors = [{"name": key, "resources": [dict(quota, nominalQuota=n)]} for key, n in team.nominal.items()]
+    flavors = [
+        {"name": flavor_names[gpu], "resources": [dict(quota, nominalQuota=amount)]}
+        for gpu, amount in team.nominal.items()
+    ]
     return _manifest(
         "ClusterQueue",
         name,
@@ -63,39 +116,30 @@ def _queue(name: str, team: Team) -> dict[str, object]:
     )
 
 
-def policy(teams: Teams, fair_sharing: bool = True, **settings: str) -> str:
-    levels = [{"nodeLabel": "rack"}, {"nodeLabel": "kubernetes.io/hostname"}]
-    manifests = [
-        {"apiVersion": "slurm-cohort/v1", "kind": "Settings", "spec": settings},
-        _manifest("Topology", "fabric", levels=levels),
-        *(_manifest("ResourceFlavor", name, nodeLabels={"gpu": name}) for name in FLAVORS.values()),
-        *(_queue(name, team) for name, team in teams.items()),
-    ]
-    if fair_sharing:
-        strategies = {"preemptionStrategies": ["LessThanOrEqualToFinalShare", "LessThanInitialShare"]}
-        manifests.append(
-            {"apiVersion": f"config.{KUEUE}", "kind": "Configuration", "fairSharing": strategies}
-        )
-    return "\n---\n".join(json.dumps(manifest) for manifest in manifests) + "\n"
-
-
 def _topology() -> str:
     racks = {rack_of(node): [n for n in NODE_NAMES if rack_of(n) == rack_of(node)] for node in NODE_NAMES}
     lines = [f"SwitchName={rack} Nodes={','.join(nodes)}" for rack, nodes in racks.items()]
     return "\n".join([*lines, f"SwitchName=root Switches={','.join(racks)}", ""])
 
 
-SPEC = Spec(
-    nodes=NODES,
-    partitions={**{name: f"GraceTime={GRACE_TIME}" for name in TEAMS}, UNQUEUED: "Nodes=a12,h08"},
-    policy=policy(TEAMS),
-    topology=_topology(),
-    spank=True,
-    settings={
-        "Licenses": "solver:3",
-        "MinJobAge": "15",
-        "KillWait": "2",
-        "SchedulerParameters": "bf_interval=5,batch_sched_delay=1",
-    },
-    requeue_delay=REQUEUE_DELAY,
-)
+def spec_of(policy: Policy) -> Spec:
+    partitions = {
+        name: f"GraceTime={GRACE_TIME}" for name in (SHARED_PARTITIONS if policy.by_account else TEAMS)
+    }
+    accounts = ",".join(TEAMS)
+    return Spec(
+        nodes=NODES,
+        partitions={**partitions, UNQUEUED: "Nodes=a12,h08"},
+        policy=policy.text(),
+        topology=_topology(),
+        spank=True,
+        settings={
+            "Licenses": "solver:3",
+            "MinJobAge": "15",
+            "KillWait": str(KILL_WAIT),
+            "SchedulerParameters": "bf_interval=5,batch_sched_delay=1",
+        },
+        accounting=policy.by_account,
+        sacctmgr=[f"add account {accounts}", f"add user {USER} account={accounts}"],
+        requeue_delay=REQUEUE_DELAY,
+    )

@@ -1,18 +1,23 @@
-"""All jobs or nodes at one moment, as `scontrol --details show` prints them."""
+"""All jobs and nodes at one moment, as `scontrol --details show` prints them."""
 
 import re
 import time
 from collections import Counter
 from dataclasses import dataclass
-from typing import Iterator
+from functools import cached_property
+from typing import Iterator, Sequence
 
 from cluster import Cluster
 
-from .site import FLAVORS, UNQUEUED
+from .site import FLAVORS, SHARED_PARTITIONS, UNQUEUED
 
 HOLDING = ("RUNNING", "SUSPENDED", "CONFIGURING")
 HELD = ("JobHeldUser", "JobHeldAdmin", "launch_failed_requeued_held")
-Usage = Counter[tuple[str, str]]  # GPUs by partition and flavor
+Usage = Counter[tuple[str, str]]  # GPUs by team and flavor
+
+
+class Violation(Exception):
+    """A promise is broken."""
 
 
 @dataclass(frozen=True)
@@ -20,12 +25,29 @@ class Job:
     id: str
     name: str  # One for each submission. Ids will not do: Slurm hands them out again after a crash.
     key: str  # The name, with the array task or the part.
-    partition: str
+    team: str  # Or UNQUEUED.
     state: str
     reason: str
     restarts: int
     start: int  # 0 if unknown
     gpus: dict[str, set[int]]  # Device indices by node.
+    record: str = ""  # The plain number, for an array's task too.
+    submitted: int = 0
+    end: int = 0
+    is_part: bool = False  # Of a heterogeneous job.
+    requeueable: bool = True
+    request: tuple[str, int] = ("", 0)  # What --gpus=TYPE:COUNT says.
+    # The last preemption, from the note in SystemComment.
+    preempted_at: int = 0
+    preempted_by: str = ""
+
+    @property
+    def has_started(self) -> bool:
+        return self.state in (*HOLDING, "COMPLETING", "COMPLETED")
+
+    @property
+    def waits_to_begin(self) -> bool:
+        return self.state == "PENDING" and self.restarts == 0 and not self.held
 
     @property
     def ended(self) -> bool:
@@ -38,28 +60,30 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    time: float
-    jobs: list[Job]
-
-    def having(self, *states: str) -> list[Job]:
-        return [job for job in self.jobs if job.state in states]
-
-    def usage(self) -> Usage:
-        return sum((usage_of(job) for job in self.having(*HOLDING)), Usage())
-
-
-@dataclass(frozen=True)
 class Node:
     name: str
     reason: str  # Why it is down or drained.
     gpus: set[int]  # In use.
 
 
+@dataclass(frozen=True)
+class Snapshot:
+    time: float
+    jobs: list[Job]
+    nodes: Sequence[Node] = ()
+
+    def having(self, *states: str) -> list[Job]:
+        return [job for job in self.jobs if job.state in states]
+
+    @cached_property
+    def usage(self) -> Usage:
+        return sum((usage_of(job) for job in self.having(*HOLDING)), Usage())
+
+
 def usage_of(job: Job) -> Usage:
     usage = Usage()
-    for node, gpus in job.gpus.items() if job.partition != UNQUEUED else ():
-        usage[job.partition, FLAVORS[node[0]]] += len(gpus)
+    for node, gpus in job.gpus.items() if job.team != UNQUEUED else ():
+        usage[job.team, FLAVORS[node[0]]] += len(gpus)
     return usage
 
 
@@ -86,28 +110,43 @@ def _fields(line: str) -> dict[str, str]:
     return dict(re.findall(r"(\w+)=(\S*)", line))
 
 
+def _time(text: str) -> int:
+    return int(text) if text.isdigit() else 0
+
+
 def _job(line: str) -> Job:
     fields = _fields(line)
     task = fields.get("ArrayTaskId", "")
+    partition = fields["Partition"].split(",")[0]
+    request = re.search(r"gpu:(\w+):(\d+)", fields.get("TresPerJob", ""))
     return Job(
         id=f"{fields['ArrayJobId']}_{task}" if task.isdigit() else fields["JobId"],
         name=fields["JobName"],
         key=f"{fields['JobName']}/{task or fields.get('HetJobOffset', '')}",
-        partition=fields["Partition"],
+        team=fields["Account"] if partition in SHARED_PARTITIONS else partition,
         state=fields["JobState"],
         reason=fields["Reason"],
         restarts=int(fields["Restarts"]),
-        start=int(fields["StartTime"]) if fields["StartTime"].isdigit() else 0,
+        start=_time(fields["StartTime"]),
         gpus=_gpus(line) if fields["JobState"] in HOLDING else {},
+        record=fields["JobId"],
+        submitted=_time(fields["SubmitTime"]),
+        end=_time(fields["EndTime"]),
+        is_part="HetJobOffset" in fields,
+        requeueable=fields["Requeue"] != "0" and fields["BatchFlag"] != "0",
+        request=(request[1], int(request[2])) if request else ("", 0),
+        preempted_at=_time(fields.get("at", "")),
+        preempted_by=fields.get("by", ""),
     )
 
 
 def take(cluster: Cluster) -> Snapshot:
-    """It is one request to slurmctld, so the jobs are consistent with each other."""
-    text = cluster.run("scontrol --details --oneliner show job", env={"SLURM_TIME_FORMAT": "%s"})
-    return Snapshot(time.time(), [_job(line) for line in text.splitlines() if line.startswith("JobId=")])
-
-
-def take_nodes(cluster: Cluster) -> list[Node]:
-    rows = [_fields(line) for line in cluster.run("scontrol --details --oneliner show node").splitlines()]
-    return [Node(row["NodeName"], row.get("Reason", ""), _indices(row["GresUsed"])) for row in rows if row]
+    """The jobs come in one request to slurmctld, so they are consistent with each other."""
+    jobs = cluster.run("scontrol --details --oneliner show job", env={"SLURM_TIME_FORMAT": "%s"})
+    now = time.time()
+    nodes = map(_fields, cluster.run("scontrol --details --oneliner show node").splitlines())
+    return Snapshot(
+        now,
+        [_job(line) for line in jobs.splitlines() if line.startswith("JobId=")],
+        [Node(row["NodeName"], row.get("Reason", ""), _indices(row["GresUsed"])) for row in nodes if row],
+    )

@@ -6,11 +6,11 @@ import subprocess
 
 from cluster import Cluster
 
-from .site import FLAVORS, NODE_NAMES, PROBING, UNQUEUED
+from .site import FLAVORS, GPUS_PER_NODE, NODE_NAMES, PROBING, UNQUEUED, Policy
 from .snapshot import Snapshot
 
 BACKLOG = 60  # Short jobs in the queue.
-ENDLESS = 14
+ENDLESS = 22
 LONGEST_SLEEP = 3
 OWNERS = ["vision", "speech"]
 BORROWERS = ["robotics", "students"]
@@ -36,7 +36,7 @@ KINDS = {
     "switches": "--nodes=2 --gres=gpu:{n} --switches=1@0:05",
     "array": "--array=1-24 --gpus=1",
     "throttled": "--array=1-8%{n} --gpus=2",
-    "partitions": "--gpus={n} --partition=vision,robotics",
+    "partitions": "--gpus={n} --partition={partitions}",
     "licence": "--gpus=1 --licenses=solver",
     "dependent": "--gpus={n} --dependency=afterany:{earlier}",
     "later": "--gpus={n} --begin=now+{n}",
@@ -44,8 +44,15 @@ KINDS = {
     "once": "--gpus={n} --no-requeue",
     "cpus": "--ntasks={n}",
     "unqueued": f"--gpus=1 --partition={UNQUEUED}",
-    "parts": "--gpus={n} : --job-name={name} --partition={team} --time=2 --gpus=1",
+    "parts": "--gpus={n} : --job-name={name} {queue} --time=2 --gpus=1",
 }
+# How an endless job takes the signal that begins its grace time.
+ENDLESS_SCRIPTS = [
+    "exec sleep 86400",
+    "trap '' TERM; exec sleep 86400",
+    "trap 'exit 0' TERM; sleep 86400 & wait",
+    "trap 'sleep 1; exit 3' TERM; sleep 86400 & wait",
+]
 
 
 def is_endless(name: str) -> bool:
@@ -53,8 +60,9 @@ def is_endless(name: str) -> bool:
 
 
 class Workload:
-    def __init__(self, cluster: Cluster, dice: random.Random) -> None:
+    def __init__(self, cluster: Cluster, policy: Policy, dice: random.Random) -> None:
         self._cluster = cluster
+        self._policy = policy
         self._dice = dice
         self._serial = 0
         self._earlier = "1"
@@ -62,22 +70,29 @@ class Workload:
     def top_up(self, snapshot: Snapshot) -> None:
         alive = [job for job in snapshot.jobs if not job.ended]
         endless = sum(is_endless(job.name) for job in alive)
-        if endless < ENDLESS:
+        for _ in range(min(ENDLESS - endless, 4)):
             self._submit_endless()
         for _ in range(min(BACKLOG - len(alive) + endless, 8)):
             self._submit_short()
-        if not any(job.partition == PROBING for job in alive):
-            flavor = self._dice.choice(list(FLAVORS.values()))
-            self._submit(
-                "probe", f"-p {PROBING} --time=1 --gpus={flavor}:{self._dice.randint(4, 16)}", "sleep 1"
-            )
+        if not any(job.team == PROBING for job in alive):
+            self._submit_probe()
+
+    def _submit_probe(self) -> None:
+        """For some GPUs anywhere, or for whole nodes."""
+        dice = self._dice
+        options = f"{self._policy.options_of(PROBING)} --time=1 --gpus={dice.choice(list(FLAVORS.values()))}"
+        if nodes := dice.choice([0, 0, 1, 2]):
+            sharing = dice.choice(["", "--exclusive"])
+            self._submit("whole", f"{options}:{nodes * GPUS_PER_NODE} --nodes={nodes} {sharing}", "sleep 1")
+        else:
+            self._submit("probe", f"{options}:{dice.randint(4, 16)}", "sleep 1")
 
     def _submit_endless(self) -> None:
-        """Some ignore the signal that begins their grace time. An owner's give way to its short jobs."""
-        team = self._dice.choice(OWNERS + BORROWERS * 2)
-        trap = self._dice.choice(["", "trap '' TERM; "])
-        options = f"-p {team} --nice={self._dice.randint(10, 12)} --gpus={self._dice.randint(2, 8)}"
-        self._submit("endless", options, f"{trap}exec sleep 86400")
+        """An owner's give way to its short jobs."""
+        dice = self._dice
+        queue = self._policy.options_of(dice.choice(OWNERS + BORROWERS * 2))
+        options = f"{queue} --nice={dice.randint(10, 12)} --gpus={dice.randint(2, 8)}"
+        self._submit("endless", options, dice.choice(ENDLESS_SCRIPTS))
 
     def _submit_short(self) -> None:
         dice = self._dice
@@ -85,22 +100,24 @@ class Workload:
         script = f"exec sleep {dice.uniform(0.2, LONGEST_SLEEP):.1f}"
         if dice.random() < 0.02:
             return self._run_interactive(script.removeprefix("exec "))
-        team = dice.choice(OWNERS * 2 + BORROWERS)
+        queue = self._policy.options_of(dice.choice(OWNERS * 2 + BORROWERS))
         options = KINDS[kind].format(
             n=dice.randint(1, 4),
             flavor=dice.choice(list(FLAVORS.values())),
             node=dice.choice(NODE_NAMES),
             earlier=self._earlier,
-            team=team,
+            queue=queue,
+            partitions=",".join(self._policy.open_partitions),
             name=self._name(kind),
         )
-        self._submit(kind, f"--partition={team} --time=2 {options}", script)
+        self._submit(kind, f"{queue} --time=2 {options}", script)
 
     def _name(self, kind: str) -> str:
         return f"soak{self._serial}-{kind}"
 
     def _run_interactive(self, command: str) -> None:
-        options = f"-J {self._name('srun')} -p {self._dice.choice(OWNERS)} --time=1 --gpus=1 --immediate=20"
+        queue = self._policy.options_of(self._dice.choice(OWNERS))
+        options = f"-J {self._name('srun')} {queue} --time=1 --gpus=1 --immediate=20"
         self._cluster.popen(f"srun {options} {command}", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         self._serial += 1
 
