@@ -16,10 +16,10 @@ COHORT_LIBRARIES
 COHORT_SLURM
 COHORT_PLUGINDIR
 
-AC_ARG_ENABLE([unity],
-  [AS_HELP_STRING([--enable-unity], [compile each folder as one file, which is quicker for a whole build])])
-AS_IF([test "x$enable_unity" = xyes], [AC_CONFIG_LINKS([GNUmakefile:contrib/unity.mk])],
-  [test -h GNUmakefile], [rm GNUmakefile])
+AC_ARG_ENABLE([unity], [AS_HELP_STRING([--disable-unity], [compile file by file, not a folder at a time])])
+dnl A GNUmakefile that is no link is somebody's own.
+AS_IF([test -h GNUmakefile], [rm GNUmakefile])
+AS_IF([test "x$enable_unity" != xno && test ! -e GNUmakefile], [AC_CONFIG_LINKS([GNUmakefile:contrib/unity.mk])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

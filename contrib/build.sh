@@ -57,7 +57,6 @@ cd "$build"
 # Options that were given earlier stay in force until new ones are given or Slurm changes.
 if (($#)) || [[ ! -f Makefile || $(./config.status --config) != *"${slurm[0]}"* ]]; then
   echo "Configuring in $build"
-  logged configure.out "$(realpath --relative-to=. "$top")/configure" "${slurm[@]}" --enable-unity \
-    CXXFLAGS="${CXXFLAGS--O2}" "$@"
+  logged configure.out "$(realpath --relative-to=. "$top")/configure" "${slurm[@]}" CXXFLAGS="${CXXFLAGS--O2}" "$@"
 fi
 make --silent -j"$(nproc)" "${TARGET:-all}"

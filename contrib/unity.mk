@@ -1,6 +1,6 @@
-# With --enable-unity this is the build's GNUmakefile. It compiles each folder of a library or a test program as
-# one file, so headers are read and templates are instantiated once for all its sources. A folder in which two
-# files use the same private name is compiled file by file instead, and contrib/lint.sh names the clash.
+# The build's GNUmakefile, but for --disable-unity. It compiles each folder of a library or a test program as one
+# file, so headers are read and templates are instantiated once for all its sources. A folder in which two files use
+# the same private name is compiled file by file instead, and contrib/lint.sh names the clash.
 
 targets := $(shell sed -En 's/^am_(\w+_lib\w+_la|\w+_engine_la|\w+_test)_OBJECTS =.*/\1/p' Makefile)
 
