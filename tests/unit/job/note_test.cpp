@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <fstream>
+
 #include "job/variants.hpp"
 
 namespace cohort {
@@ -49,6 +51,17 @@ TEST(JobNote, KeepsWhatOthersAppend) {
     EXPECT_EQ(withNote(comment, {}), text.substr(1));
     EXPECT_EQ(withNote("urgent " + comment, {}), "urgent" + text);
   }
+}
+
+TEST(JobNote, KeepsAllThatTheReleaseWrote) {
+  std::ifstream file(COHORT_SOURCE_DIR "/tests/data/77b3efe/notes.txt");
+  std::vector<JobNote> notes;
+  for (std::string comment; std::getline(file, comment);) {
+    EXPECT_EQ(withNote("", notes.emplace_back(readNote(comment))), comment);
+  }
+  ASSERT_EQ(notes.size(), 5);
+  EXPECT_EQ(notes[0].topology, (TopologyRequest{Mode::Required, "rack", 2, "level0"}));
+  EXPECT_EQ(notes[2].preemptedBy, 4);
 }
 
 TEST(JobNote, SkipsWhatItCannotRead) {
