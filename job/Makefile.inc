@@ -8,7 +8,6 @@ job_libjob_la_SOURCES += job/note.cpp
 job_libjob_la_SOURCES += job/note.hpp
 job_libjob_la_SOURCES += job/options.cpp
 job_libjob_la_SOURCES += job/options.hpp
-job_libjob_la_SOURCES += job/rank.hpp
 job_libjob_la_SOURCES += job/request.cpp
 job_libjob_la_SOURCES += job/request.hpp
 job_libjob_la_SOURCES += job/variants.cpp

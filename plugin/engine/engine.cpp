@@ -1,89 +1,107 @@
 #include "plugin/engine/engine.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "plugin/jobs/second_opinion.hpp"
+#include "plugin/slurm/launch.hpp"
 
 namespace cohort {
 namespace {
 
 using slurm::JobRecord;
+using Drift = LiveCluster::Drift;
 using namespace std::chrono_literals;
 
 // Slurm has no hook for much that matters, so the engine looks this often: always, and while jobs are about
 // to start.
 constexpr auto kPoll = 250ms;
-constexpr auto kEagerPoll = 50ms;
+constexpr auto kEagerPoll = 25ms;
 constexpr Time kLongestSweepPause = 5;
-// A pass of Slurm's scheduler sorts every pending job, in about a twentieth of this pause.
-constexpr auto kPassPausePerJob = 50us;
-constexpr auto kLongestPassPause = 1s;
+constexpr int kMostStartsPerPlan = 16;
 
 }  // namespace
 
-// srun is tried at once only if no pending job has a higher priority. For sbatch, finding that out would be
-// wasted work.
-Rank firstRank(JobRecord record, const Setup& setup) {
-  const auto hasQueue = [&](const std::string& partition) { return setup.queues.contains(partition); };
-  if (std::ranges::none_of(record.partitions(), hasQueue)) return Rank::Unqueued;
-  return record.isInteractive() ? Rank::Ready : Rank::Waiting;
-}
-
-Engine::Engine(std::shared_ptr<const Setup> setup, Metrics& metrics, Time now, bool announce)
-    : metrics_(metrics), cluster_(std::move(setup), now, announce), followedAt_(now) {
-  slurm::forEachJob([&](JobRecord record) { changed_.add(record.id()); });
-}
-
 // Slurm's times of change are whole seconds, so one that equals the last look may be news.
-bool Engine::followCluster(bool surelyChanged, Time now) {
+Drift Engine::followCluster(bool surelyChanged, Time now) {
+  promises_.adopt(now);
   const slurm::Changes changes = slurm::lastChanges();
   const Time since = std::exchange(followedAt_, now);
-  if ((surelyChanged || now != since) && changes.nodes >= since && cluster_.nodesDiffer()) return false;
+  const bool isDue = surelyChanged || now != since;
+  if (isDue && changes.nodes >= since) drift_ = std::max(drift_, cluster_.nodesDrift());
+  if (drift_ == Drift::Invalid) return drift_;
   // A node's registration need not count as a change.
-  if ((changes.nodes >= since || now != since) && cluster_.followDrains()) mirror_.touch();
+  if ((changes.nodes >= since || isDue) && cluster_.followStates(now)) mirror_.touch();
 
-  if (!surelyChanged && now == since) return true;
-  if (changes.partitions >= since && !cluster_.followPartitions()) return false;
-  if (std::max(changes.partitions, changes.reservations) >= since) mirror_.expireAll();
+  if (isDue && changes.partitions >= since) drift_ = std::max(drift_, cluster_.partitionsDrift());
+  if (isDue && since != 0 && std::max(changes.partitions, changes.reservations) >= since) mirror_.expireAll();
   wantsSweep_ = wantsSweep_ || surelyChanged;
-  return true;
+  return drift_;
+}
+
+bool Engine::load(Time now) {
+  if (!std::exchange(isListed_, true))
+    slurm::forEachJob([&](JobRecord record) { changed_.add(record.id()); });
+  catchUp(now);
+  changed_.work([&](JobId job) { mirror_.refresh(job, now); });
+  return changed_.done();
+}
+
+void Engine::succeed(const Engine& predecessor, Time now) {
+  for (const auto& [job, entry] : predecessor.mirror_.entries()) {
+    if (entry.standing == Standing::Leaving) mirror_.reread(job, now);
+  }
 }
 
 Clock::time_point Engine::step(Time now) {
-  catchUp(now);
-  changed_.work([&](JobId job) { mirror_.refresh(job, now); });
-  if (!loaded_ && !changed_.done()) return changed_.restsUntil();
-  if (!std::exchange(loaded_, true)) promises_.wantPass();
-
-  sweep(now);
-  reclaim_.advance(now);
-  promises_.confirm(now);
-  promises_.review(now);
-  plan(now);
-  askForPass();
-  if (!promises_.atRest(now) || !moved_.empty()) return Clock::now();
+  load(now);
+  sweep_.work([&](JobId job) { mirror_.skim(job, now); }, [&] { listJobs(now); });
+  if (cluster_.enforces()) unqueuedHolds_.follow(now);
+  if (!keepPromises(now) || !moved_.empty()) return Clock::now();
 
   Clock::time_point next = Clock::now() + (promises_.empty() || !cluster_.enforces() ? kPoll : kEagerPoll);
   if (cluster_.enforces()) {
-    reasons_.work(now);
-    next = std::min(next, reasons_.nextWork());
+    if (promises_.atRest(now)) reasons_.work(now);
+    if (!cluster_.awaitsNodes(now)) next = std::min(next, reasons_.nextWork());
   }
-  if (promises_.wantsPass()) next = std::min(next, nextPass_);
   if (!changed_.done()) next = std::min(next, changed_.restsUntil());
   if (wantsSweep_ || !sweep_.done()) next = std::min(next, sweep_.restsUntil());
   return next;
 }
 
-void Engine::catchUp(Time now) {
-  for (const JobId job : std::exchange(moved_, {})) mirror_.refresh(job, now);
+bool Engine::plan(Time now) {
+  if (promises_.atRest(now)) return false;
+  const Clock::time_point start = Clock::now();
+  const bool decided = promises_.plan(now, kMostStartsPerPlan);
+  metrics_.planned(std::chrono::duration<double>(Clock::now() - start).count(), decided);
+  return decided;
 }
 
-void Engine::sweep(Time now) {
-  if (const JobId tried = std::exchange(lastTried_, 0); tried != 0) {
-    for (const JobId job : mirror_.takeOverwritten()) {
-      if (job != tried) mirror_.refresh(job, now);
+// Returns false if its time is up before all that could be done is. The tasks of an array are planned here,
+// one after the other, since it takes the locks to split them off.
+bool Engine::keepPromises(Time now) {
+  const Clock::time_point end = Clock::now() + 2 * kSlice;
+  while (true) {
+    const bool hasSplit = promises_.confirm(now);
+    const std::uint64_t before = mirror_.version();
+    reclaim_.advance(now);
+    // A victim that has just been stopped leaves its nodes completing.
+    if (mirror_.version() != before && cluster_.followStates(now)) mirror_.touch();
+    const std::vector<JobId> due = promises_.review(now);
+    if (!due.empty() && !slurm::startsJobs()) return true;
+    for (const JobId job : due) {
+      gate_.start(job, now);
+      if (Clock::now() >= end) return false;
     }
-    mirror_.refresh(tried, now);
+    if (!hasSplit || Clock::now() >= end || !plan(now)) return true;
+    promises_.adopt(now);
   }
-  sweep_.work([&](JobId job) { mirror_.refresh(job, now); }, [&] { listJobs(now); });
+}
+
+void Engine::catchUp(Time now) {
+  promises_.adopt(now);
+  for (const JobId job : std::exchange(moved_, {})) mirror_.refresh(job, now);
 }
 
 void Engine::listJobs(Time now) {
@@ -103,47 +121,37 @@ void Engine::listJobs(Time now) {
   }
 }
 
-void Engine::plan(Time now) {
-  if (promises_.atRest(now)) return;
-  const Clock::time_point start = Clock::now();
-  bool decided = false;
-  while (Clock::now() - start < 2 * kSlice && promises_.decide(now)) {
-    decided = true;
-    promises_.confirm(now);
-  }
-  metrics_.planned(std::chrono::duration<double>(Clock::now() - start).count(), decided);
-  if (!decided) return;
-  reclaim_.advance(now);
-  promises_.review(now);
+std::vector<MemberReport> Engine::report(Time now) {
+  if (!cluster_.enforces()) promises_.withdrawAll(now);
+  return cluster_.planner().report();
 }
 
-void Engine::askForPass() {
-  if (Clock::now() < nextPass_ || !promises_.takeWantsPass()) return;
-  slurm::schedule();
-  nextPass_ = Clock::now() +
-              std::min<Clock::duration>(kPassPausePerJob * mirror_.entries().size(), kLongestPassPause);
-}
-
-void Engine::select(slurm::Selection& selection, Time now) {
+void Engine::select(slurm::Selection& selection, bool mayPlan, Time now) {
   catchUp(now);
-  // A scheduler's pass overwrites the reasons of the jobs that it stops at.
-  wantsSweep_ = true;
-  lastTried_ = selection.job().id();
-  gate_.select(selection, now);
+  if (selection.job().isInteractive() && cluster_.followStates(now)) mirror_.touch();
+  gate_.select(selection, mayPlan, now);
+  // Slurm is about to overwrite its reason.
+  if (mirror_.find(selection.job().id()) != nullptr && !mirror_.unqueued().contains(selection.job().id()))
+    changed_.add(selection.job().id());
+}
+
+bool Engine::refuses(JobRecord record, const std::string& partition, Time now) {
+  promises_.adopt(now);
+  const std::optional<std::string> reason = whyNever(record, partition, cluster_, now);
+  if (reason) slurm::logInfo(fmt::format("refusing job {} in {}: {}", record.name(), partition, *reason));
+  return reason.has_value();
 }
 
 void Engine::jobBegan(JobRecord record, Time now) {
-  moved_.push_back(record.id());
+  promises_.adopt(now);
   promises_.kept(record, now);
-  for (const std::string& partition : record.partitions()) {
-    if (cluster_.hasQueue(partition)) metrics_.admitted(partition, now - record.submitTime());
-  }
 }
 
-Rank Engine::jobChanged(JobRecord record) {
-  changed_.add(record.id());
-  const Entry* entry = mirror_.find(record.id());
-  return entry != nullptr && !entry->runs() ? entry->rank : firstRank(record, cluster_.setup());
+bool Engine::hasUnqueuedJobBefore(JobRecord record) const {
+  return std::ranges::any_of(mirror_.unqueued(), [&](JobId job) {
+    const std::optional<JobRecord> other = slurm::findJob(job);
+    return other && other->priority() > record.priority() && other->sharesNodesWith(record);
+  });
 }
 
 }  // namespace cohort

@@ -1,62 +1,70 @@
-// Plans, ranks, gates and reclaims for one LiveCluster. It keeps nothing that it cannot read again from
+// Plans, reclaims, starts and gates for one LiveCluster. It keeps nothing that it cannot read again from
 // Slurm's job records, so a change of nodes or policy simply makes a new Engine.
 //
-// It has no lock of its own: every call runs under slurmctld's write lock on jobs.
+// Every call but plan() runs under slurmctld's write lock on jobs.
 #pragma once
 
-#include "plugin/jobs/reasons.hpp"
+#include "plugin/engine/reasons.hpp"
 #include "plugin/starts/gate.hpp"
 
 namespace cohort {
 
 class Engine {
  public:
-  Engine(std::shared_ptr<const Setup> setup, Metrics& metrics, Time now, bool announce);
+  // Needs no lock.
+  Engine(ClusterFacts facts, Metrics& metrics, bool announce)
+      : metrics_(metrics), cluster_(std::move(facts), announce) {}
 
-  // Follows Slurm's nodes and partitions. Returns false if it takes a new Engine to do so.
-  bool followCluster(bool surelyChanged, Time now);
-  // A short stretch of work on the planner's thread. Returns when the next is due.
+  // Follows Slurm's nodes and partitions as far as it can, and says how far it has fallen behind.
+  LiveCluster::Drift followCluster(bool surelyChanged, Time now);
+  // Reads some more jobs, and returns whether it knows them all. Until then it starts none.
+  bool load(Time now);
+  // Learns of the victims that its predecessor has warned while it was loading.
+  void succeed(const Engine& predecessor, Time now);
+
+  // A short stretch of work on the engine's thread. Returns when the next is due.
   Clock::time_point step(Time now);
+  // The planner's turn, for which slurmctld's locks are not needed. Returns whether step() has starts to
+  // make.
+  bool plan(Time now);
 
-  // It knows every job. Until then it starts none.
-  bool isLoaded() const { return loaded_; }
   const LiveCluster& cluster() const { return cluster_; }
   std::uint64_t version() const { return mirror_.version(); }
+  // In Observe mode, without what would have started.
+  std::vector<MemberReport> report(Time now);
 
-  // The hooks. The last two may be called from within any other call, and so only take note.
-  void select(slurm::Selection& selection, Time now);
+  // The hooks.
+  void select(slurm::Selection& selection, bool mayPlan, Time now);
+  bool refuses(slurm::JobRecord record, const std::string& partition, Time now);
   void jobBegan(slurm::JobRecord record, Time now);
-  void jobEnded(JobId job) { moved_.push_back(job); }
-  Rank jobChanged(slurm::JobRecord record);
+  // These leave the planner alone, and may be called from within any other call or during plan().
+  void jobMoved(JobId job) { moved_.push_back(job); }
+  void jobChanged(JobId job) { changed_.add(job); }
+  bool hasUnqueuedJobBefore(slurm::JobRecord record) const;
 
  private:
   void catchUp(Time now);
-  void sweep(Time now);
   void listJobs(Time now);
-  void plan(Time now);
-  void askForPass();
+  bool keepPromises(Time now);
 
   Metrics& metrics_;
   LiveCluster cluster_;
   Mirror mirror_{cluster_};
   Reclaim reclaim_{cluster_, mirror_, metrics_};
-  Promises promises_{cluster_, mirror_, reclaim_, metrics_};
-  Gate gate_{cluster_, mirror_, promises_};
-  Reasons reasons_{cluster_, mirror_};
+  UnqueuedHolds unqueuedHolds_{cluster_, mirror_};
+  Promises promises_{cluster_, mirror_, reclaim_, unqueuedHolds_, metrics_};
+  Gate gate_{cluster_, mirror_, promises_, metrics_};
+  Reasons reasons_{cluster_, mirror_, promises_};
 
   std::vector<JobId> moved_;  // They began or ended. No start is granted before the ledger knows.
   SlicedTask changed_{50};    // Submitted or updated.
-  SlicedTask sweep_{
-      3, std::chrono::seconds(1)};  // All jobs, for what no hook tells: holds, dependencies, cancellations.
-  bool loaded_ = false;
+  // All jobs, for what no hook tells: holds, dependencies, cancellations.
+  SlicedTask sweep_{3, std::chrono::seconds(1)};
+  LiveCluster::Drift drift_ = LiveCluster::Drift::None;
+  bool isListed_ = false;
   bool wantsSweep_ = false;
-  JobId lastTried_ = 0;  // By Slurm, since the last step.
   Time sweptAt_ = 0;
   Time followedAt_ = 0;
-  Clock::time_point nextPass_;
 };
-
-// The rank of a job that the engine has not read yet.
-Rank firstRank(slurm::JobRecord record, const Setup& setup);
 
 }  // namespace cohort

@@ -12,64 +12,63 @@ namespace {
 
 constexpr Time kLongestWaitForNodes = 15;
 
-std::vector<Partition> partitionsByName() {
-  std::vector<Partition> partitions = slurm::partitions();
-  std::ranges::sort(partitions, {}, &Partition::name);
-  return partitions;
-}
-
-const Partition* find(const std::vector<Partition>& partitions, const std::string& name) {
-  const auto found = std::ranges::lower_bound(partitions, name, {}, &Partition::name);
-  return found != partitions.end() && found->name == name ? &*found : nullptr;
-}
-
 void logWarnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) slurm::logInfo("warning: " + warning);
 }
 
 }  // namespace
 
-LiveCluster::LiveCluster(std::shared_ptr<const Setup> setup, Time now, bool announce)
-    : setup_(std::move(setup)),
-      nodesFingerprint_(slurm::nodesFingerprint()),
-      partitions_(partitionsByName()),
-      awaitsNodesUntil_(slurm::nodesAreRegistering() ? now + kLongestWaitForNodes : 0) {
-  State state{.now = now, .skipImpossibleJobs = true};
+ClusterFacts::ClusterFacts(std::shared_ptr<const Setup> setup, std::shared_ptr<const QueueChooser> chooser,
+                           History history, Time now)
+    : setup(std::move(setup)), chooser(std::move(chooser)), history(std::move(history)), now(now) {}
+
+LiveCluster::LiveCluster(ClusterFacts facts, bool announce)
+    : facts_(std::move(facts)),
+      completingSince_(facts_.nodes.size(), facts_.now),
+      awaitsNodesUntil_(facts_.nodesAreRegistering ? facts_.now + kLongestWaitForNodes : 0) {
+  State state{.now = facts_.now, .skipImpossibleJobs = true, .history = std::move(facts_.history)};
   std::vector<NodeLayout> layouts;
-  for (slurm::NodeInfo& info : slurm::nodes()) {
-    drained_.push_back(!takesJobs(info.node.state));
+  for (slurm::NodeInfo& info : std::exchange(facts_.nodes, {})) {
+    states_.push_back(info.node.state);
+    if (info.node.state == NodeState::Completing) info.node.state = NodeState::Up;
     layouts.push_back({info.sockets, info.cores});
     state.nodes.push_back(std::move(info.node));
   }
-  const std::vector<std::string> mismatches = setup_->machines.attach(state.nodes, layouts);
+  const std::vector<std::string> mismatches = setup().machines.attach(state.nodes, layouts);
 
-  Policy policy = setup_->loaded.policy;
-  adoptCohorts(policy, qosOfQueues());
+  Policy policy = setup().loaded.policy;
+  adoptCohorts(policy, qosOfQueues(facts_.partitions));
   for (const ClusterQueue& queue : policy.queues) {
     for (const ResourceGroup& group : queue.resourceGroups) {
       covered_[queue.name].insert(group.coveredResources.begin(), group.coveredResources.end());
     }
+    for (const Transformation& each : policy.transformations) {
+      const auto isCovered = [&](const auto& output) { return covers(queue.name, output.first); };
+      if (std::ranges::any_of(each.outputs, isCovered)) covered_[queue.name].insert(each.input);
+    }
   }
 
-  planner_ = std::make_unique<Planner>(policy, setup_->fabric, state);
+  planner_ = std::make_unique<Planner>(policy, setup().fabric, state);
   ledger_ = std::make_unique<core::Ledger>(planner_->policy());
+  tariff_.emplace(planner_->policy(), ledger_->resources());
   if (!announce) return;
 
-  const slurm::Configuration slurmConf = slurm::configuration();
-  logWarnings(setup_->loaded.warnings);
+  const slurm::Configuration& slurmConf = facts_.slurmConf;
+  logWarnings(setup().loaded.warnings);
   logWarnings(mismatches);
-  logWarnings(audit(policy, setup_->loaded.origins, planner_->levels(),
-                    {state.nodes, partitions_, slurmConf.selectType, slurmConf.priorityType,
-                     slurmConf.preemptType, slurmConf.memoryIsConsumable}));
+  logWarnings(audit(policy, setup().loaded.origins, planner_->levels(),
+                    {state.nodes, facts_.partitions, slurmConf.selectType, slurmConf.priorityType,
+                     slurmConf.preemptType, slurmConf.memoryIsConsumable, &facts_.accounting}));
   slurm::logInfo(fmt::format("{} a policy of {} queues and {} flavors on {} nodes",
                              enforces() ? "enforcing" : "observing", policy.queues.size(),
                              policy.flavors.size(), state.nodes.size()));
 }
 
-std::map<std::string, std::string> LiveCluster::qosOfQueues() const {
+std::map<std::string, std::string> LiveCluster::qosOfQueues(std::span<const Partition> partitions) const {
   std::map<std::string, std::string> qos;
-  for (const Partition& partition : partitions_) {
-    if (hasQueue(partition.name) && !partition.qos.empty()) qos[partition.name] = partition.qos;
+  for (const Partition& partition : partitions) {
+    if (setup().queues.contains(partition.name) && !partition.qos.empty())
+      qos[partition.name] = partition.qos;
   }
   return qos;
 }
@@ -77,40 +76,71 @@ std::map<std::string, std::string> LiveCluster::qosOfQueues() const {
 core::Demand LiveCluster::demandOf(const std::string& queue,
                                    const std::map<std::string, std::string>& flavors,
                                    const Resources& amounts) {
-  return ledger_->demandOf(*ledger_->queue(queue), flavors, amounts);
+  const auto held = [&](core::ResourceId resource) {
+    return amountOf(amounts, ledger_->resources()[resource]);
+  };
+  Resources charged;
+  for (const auto& flavor : flavors)
+    charged[flavor.first] = tariff_->charge(ledger_->resources().add(flavor.first), held);
+  return ledger_->demandOf(*ledger_->queue(queue), flavors, charged);
 }
 
-bool LiveCluster::followPartitions() {
-  const std::map<std::string, std::string> before = qosOfQueues();
-  partitions_ = partitionsByName();
-  return qosOfQueues() == before;
-}
-
-bool LiveCluster::followDrains() {
-  if (awaitsNodesUntil_ != 0 && !slurm::nodesAreRegistering()) awaitsNodesUntil_ = 0;
-  NodeSet drained = slurm::drainedNodes();
-  drained.resize(drained_.size(), true);
-  if (drained == drained_) return false;
-  for (NodeId node = 0; node < std::ssize(drained); ++node) {
-    if (drained[node] != drained_[node])
-      planner_->setState(node, drained[node] ? NodeState::Drained : NodeState::Up);
+core::Demand LiveCluster::chargesOf(JobId job, const std::string& queue) {
+  core::Demand demand;
+  for (const Charged& each : planner_->charges(job)) {
+    std::ranges::copy(ledger_->demandOf(*ledger_->queue(queue), {{each.resource, each.flavor}},
+                                        {{each.resource, each.amount}}),
+                      std::back_inserter(demand));
   }
-  drained_ = std::move(drained);
-  return true;
+  return demand;
 }
 
-bool LiveCluster::startsJobs(const std::string& partition) const {
-  const Partition* found = find(partitions_, partition);
-  return found == nullptr || found->up;
+// Both have their members in the same order.
+void LiveCluster::followQuotas() {
+  if (planner_->policy().loans.empty() && !settings().quotaFollowsCapacity) return;
+  std::map<const core::Account*, Amount> nominals;
+  auto tenant = ledger_->tenants().begin();
+  for (const MemberReport& member : planner_->report()) {
+    for (const Usage& usage : member.usage) {
+      if (!usage.listed) continue;
+      const core::FlavorId flavor = *ledger_->flavors().find(usage.flavor);
+      nominals[&ledger_->account(**tenant, flavor, ledger_->resources().add(usage.resource))] = usage.nominal;
+    }
+    ++tenant;
+  }
+  ledger_->setNominals(nominals);
 }
 
-bool LiveCluster::spans(const std::string& partition, const NodeSet& nodes) const {
-  const Partition* found = find(partitions_, partition);
-  return found != nullptr && found->nodes == nodes;
+LiveCluster::Drift LiveCluster::nodesDrift() const {
+  const slurm::NodesFingerprint nodes = slurm::nodesFingerprint();
+  if (nodes.names != facts_.nodesFingerprint.names) return Drift::Invalid;
+  return nodes.all != facts_.nodesFingerprint.all ? Drift::Outdated : Drift::None;
+}
+
+LiveCluster::Drift LiveCluster::partitionsDrift() const {
+  return qosOfQueues(slurm::partitions()) != qosOfQueues(facts_.partitions) ? Drift::Outdated : Drift::None;
+}
+
+bool LiveCluster::followStates(Time now) {
+  if (awaitsNodesUntil_ != 0 && !slurm::nodesAreRegistering()) awaitsNodesUntil_ = 0;
+  std::vector<NodeState> states = slurm::nodeStates();
+  states.resize(states_.size(), NodeState::Down);
+  const std::vector<Node>& planned = planner_->nodes();
+  bool changed = false;
+  for (NodeId node = 0; node < std::ssize(states); ++node) {
+    NodeState state = states[node];
+    if (std::exchange(states_[node], state) != NodeState::Completing) completingSince_[node] = now;
+    if (state == NodeState::Completing && now < completingSince_[node] + kCompletingPatience)
+      state = NodeState::Up;
+    if (planned[node].state == state) continue;
+    planner_->setState(node, state);
+    changed = true;
+  }
+  return changed;
 }
 
 std::shared_ptr<const NodeSet> LiveCluster::share(NodeSet nodes) {
-  nodes.resize(drained_.size());
+  nodes.resize(states_.size());
   if (sharedSets_.size() > mostSharedSets_) {
     std::erase_if(sharedSets_, [](const auto& entry) { return entry.second.expired(); });
     mostSharedSets_ = 2 * sharedSets_.size() + 64;

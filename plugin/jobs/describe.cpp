@@ -4,43 +4,74 @@
 
 #include "job/options.hpp"
 #include "job/variants.hpp"
+#include "plugin/slurm/preempt_classes.hpp"
 
 namespace cohort {
 namespace {
 
-// How soon a job notices that a reservation has ended.
-constexpr Time kReservationLag = 20;
-
 // What the record says outright, and the note's part of that.
-Description outline(slurm::JobRecord record, const Settings& settings) {
-  Description description{.note = readNote(record.systemComment())};
+Description outline(slurm::JobRecord record, const JobOptions& options) {
+  Description description{.note = readNote(record.systemComment()), .error = options.error};
   Job& job = description.job;
   job.id = record.id();
   job.leader = record.leader();
   job.submitTime = record.submitTime();
-
-  const JobOptions options = readJobOptions(record.spankEnvironment());
-  description.error = options.error;
-  JobNote& note = description.note;
-  note.minNodes = 0;
-  note.cpus.clear();
-  note.priority = record.qosPriority();
-  note.topology = options.topology;
-  note.neverBorrows = options.neverBorrows || (settings.onlyRequeueableBorrow && !record.requeueable());
+  job.account = record.account();
+  job.user = record.user();
+  job.requeueable = record.requeueable();
+  description.note.minNodes = 0;
+  description.note.cpus.clear();
+  description.note.topology = options.topology;
   return description;
 }
 
-std::vector<std::string> partitionsWithQueues(Description& description, slurm::JobRecord record,
-                                              const LiveCluster& cluster) {
-  std::vector<std::string> partitions;
-  for (std::string& partition : record.partitions()) {
-    if (!cluster.hasQueue(partition)) {
-      if (description.openPartition.empty()) description.openPartition = partition;
-    } else if (cluster.startsJobs(partition)) {
-      partitions.push_back(std::move(partition));
-    }
+// `scontrol top` works by changing nice values, and must give no user the power to preempt.
+std::int64_t niceOf(slurm::JobRecord record, const LiveCluster& cluster) {
+  return cluster.slurmConf().usersMayTop ? std::max<std::int64_t>(record.nice(), 0) : record.nice();
+}
+
+// For the time being, so the job is not told that it can never run.
+void narrow(Variant& variant, LiveCluster& cluster, const std::function<bool(NodeId)>& allows) {
+  NodeSet allowed(cluster.planner().nodes().size());
+  for (NodeId node = 0; node < std::ssize(allowed); ++node) {
+    allowed[node] = (!variant.allowedNodes || (*variant.allowedNodes)[node]) && allows(node);
   }
-  return partitions;
+  variant.allowedNodes = cluster.share(std::move(allowed));
+  variant.awaitsReservedNodes = true;
+}
+
+void addVariant(Description& description, const slurm::Choice& choice, Variant variant) {
+  description.choices.push_back(choice);
+  description.job.variants.push_back(std::move(variant));
+}
+
+// A job that keeps apart from other users' can share the nodes that are open to it now, or take whole ones.
+void addVariants(Description& description, slurm::JobRecord record, const slurm::Choice& choice,
+                 Variant variant, const JobFindings& findings, LiveCluster& cluster) {
+  variant.leastDemand = findings.leastDemand;
+  const Measurement* measured =
+      findings.measurement && findings.measurement->choice == choice ? &*findings.measurement : nullptr;
+  if (measured != nullptr) {
+    variant.shape = measured->shape;
+    for (const auto& [name, amount] : measured->total)
+      variant.leastDemand[name] = std::max(variant.leastDemand[name], amount);
+  }
+  if (measured != nullptr && !measured->nodes.empty()) {
+    narrow(variant, cluster, [&](NodeId node) { return std::ranges::binary_search(measured->nodes, node); });
+    return addVariant(description, choice, std::move(variant));
+  }
+  if (!findings.avoided.empty()) {
+    narrow(variant, cluster,
+           [&](NodeId node) { return !std::ranges::binary_search(findings.avoided, node); });
+  }
+  if (findings.keepsApart) {
+    Variant sharing = variant;
+    const NodeSet shared = slurm::sharedNodes(record, choice);
+    narrow(sharing, cluster, [&](NodeId node) { return node < std::ssize(shared) && shared[node]; });
+    addVariant(description, choice, std::move(sharing));
+    variant.shape.exclusive = description.dependsOnOthers = true;
+  }
+  addVariant(description, choice, std::move(variant));
 }
 
 // --switches=1 and --segment, unless our own options say otherwise.
@@ -79,51 +110,82 @@ std::vector<Amount> unevenCpus(std::span<const Holding> holdings) {
 
 }  // namespace
 
-Description describePending(slurm::JobRecord record, LiveCluster& cluster, Time now) {
-  Description description = outline(record, cluster.settings());
+Description describePending(slurm::JobRecord record, const JobFindings* findings, LiveCluster& cluster,
+                            Time now) {
+  const JobOptions options = readJobOptions(record.spankEnvironment());
+  Description description = outline(record, options);
   Job& job = description.job;
-  description.note.flavors.clear();
-  const std::vector<std::string> partitions = partitionsWithQueues(description, record, cluster);
-  job.variants.clear();
-  if (partitions.empty()) return description;
-
+  JobNote& note = description.note;
+  note.queue.clear();
+  note.flavors.clear();
+  note.neverBorrows = options.neverBorrows || (cluster.settings().onlyRequeueableBorrow && !job.requeueable);
   addSlurmsTopology(description, record, cluster.planner().levels(), now);
-  job.multifactor = record.multifactor();
+  job.multifactor = record.priority();
+  job.displaced = wasDisplaced(note);
   job.constraint = record.constraint();
   job.prefer = record.prefer();
   job.requiredNodes = record.requiredNodes();
-  std::erase_if(job.requiredNodes,
-                [&](NodeId node) { return node >= std::ssize(cluster.planner().nodes()); });
-  NodeSet allowed = record.allowedNodes(now);
-  if (partitions.size() > 1 || !cluster.spans(partitions.front(), allowed)) {
-    description.validUntil = std::min(description.validUntil, now + kReservationLag);
+  const std::size_t nodes = cluster.planner().nodes().size();
+  std::erase_if(job.requiredNodes, [&](std::size_t node) { return node >= nodes; });
+
+  job.variants.clear();
+  for (const slurm::Choice& choice : slurm::choicesOf(record)) {
+    std::optional<slurm::Terms> terms = slurm::preflight(record, choice, now);
+    if (!terms) continue;
+    const std::string_view queue = cluster.chooser().queueOf(choice.partition, job.account, choice.qos);
+    if (queue.empty()) {
+      if (!description.choiceWithoutQueue) description.choiceWithoutQueue = choice;
+      continue;
+    }
+    if (terms->request.maxNodes > terms->request.minNodes) note.minNodes = terms->request.minNodes;
+    note.priority = terms->qosPriority;
+    Variant variant = variantIn(choice.partition, queue, std::move(terms->request), niceOf(record, cluster),
+                                note, cluster.settings().jobDefaults);
+    variant.qos = choice.qos;
+    variant.reservation = choice.reservation;
+    variant.timeLimit = terms->timeLimit;
+    variant.exemptTime = terms->exemptTime;
+    // Nodes may have been added since the cluster was read.
+    variant.allowedNodes =
+        !terms->nodes || terms->nodes->size() == nodes ? terms->nodes : cluster.share(*terms->nodes);
+    variant.awaitsReservedNodes = terms->awaitsReservedNodes;
+    variant.preemptableClasses = std::move(terms->preemptableClasses);
+    description.dependsOnOthers |= terms->awaitsReservedNodes || !choice.reservation.empty();
+    addVariants(description, record, choice, std::move(variant),
+                findings != nullptr ? *findings : JobFindings(), cluster);
   }
-  const auto allowedNodes = cluster.share(std::move(allowed));
-  const Request request = record.request();
-  if (request.maxNodes > request.minNodes) description.note.minNodes = request.minNodes;
-  for (const std::string& partition : partitions) {
-    Variant& variant = job.variants.emplace_back(
-        variantIn(partition, request, record.nice(), description.note, cluster.settings().jobDefaults));
-    variant.timeLimit = record.timeLimit();
-    variant.allowedNodes = allowedNodes;
-  }
-  applyNote(description.note, job);
+  note.priority = record.qosPriority();
+  applyNote(note, job);
+  if (findings != nullptr) job.preemptions += findings->displacements;
   return description;
 }
 
+// The note keeps the queue and the protection that it started with, whatever its user has changed since.
 Description describeRunning(slurm::JobRecord record, const LiveCluster& cluster) {
-  Description description = outline(record, cluster.settings());
+  const JobOptions options = readJobOptions(record.spankEnvironment());
+  Description description = outline(record, options);
   Job& job = description.job;
+  JobNote& note = description.note;
   const std::vector<std::string> partitions = record.partitions();
-  job.variant() = variantIn(partitions.empty() ? "" : partitions.front(), record.request(), record.nice(),
-                            description.note, cluster.settings().jobDefaults);
-  job.variant().timeLimit = record.timeLimit();
+  const std::string partition = partitions.empty() ? "" : partitions.front();
+  std::string queue(cluster.chooser().queueOf(partition, job.account, record.qos()));
+  if (!queue.empty() && cluster.isQueue(note.queue)) queue = note.queue;
+  note.queue = queue != partition ? queue : "";
+  note.priority = note.flavors.empty() ? record.qosPriority() : std::min(note.priority, record.qosPriority());
+  note.neverBorrows |= options.neverBorrows;
+
+  Variant& variant = job.variant() = variantIn(partition, queue, record.request(), niceOf(record, cluster),
+                                               note, cluster.settings().jobDefaults);
+  variant.qos = record.qos();
+  variant.reservation = record.reservation();
+  variant.timeLimit = record.timeLimit();
   job.running = true;
   job.startTime = record.startTime();
-  job.protectedUntil = record.protectedUntil();
+  job.protectedUntil = slurm::isExemptByPriority(record) ? kNever : record.protectedUntil();
+  job.preemptClass = slurm::preemptClassOf(record, cluster.isQueue(queue));
   job.holdings = holdingsOf(record, cluster);
-  description.note.cpus = unevenCpus(job.holdings);
-  applyNote(description.note, job);
+  note.cpus = unevenCpus(job.holdings);
+  applyNote(note, job);
   return description;
 }
 

@@ -1,21 +1,49 @@
-// Turns one of Slurm's job records into the planner's Job.
+// The one place that turns a job record of Slurm's into the planner's Job.
 #pragma once
 
 #include "job/note.hpp"
 #include "plugin/engine/live_cluster.hpp"
-#include "plugin/slurm/job.hpp"
+#include "plugin/slurm/preflight.hpp"
 
 namespace cohort {
 
-struct Description {
-  Job job;  // If pending, with only those partitions that have a queue and start jobs. There may be none.
-  JobNote note;               // As it should be now.
-  std::string openPartition;  // Of a pending job, one without a queue.
-  std::string error;          // What is wrong with its options.
-  Time validUntil = kNever;   // It may change then, although the record has not.
+// What cons_tres has said of a job for which the planner found no room. It stands in for the job's shape.
+struct Measurement {
+  slurm::Choice choice;
+  Shape shape;
+  Resources total;
+  std::vector<NodeId> nodes;  // Empty unless cons_tres would start it there now.
 };
 
-Description describePending(slurm::JobRecord record, LiveCluster& cluster, Time now);
+// What has been learnt of a pending job beyond its record. A change to the job clears it.
+struct JobFindings {
+  int failedStarts = 0;
+  Time backedOffUntil = 0;
+  int displacements = 0;  // They count as preemptions, or two jobs could displace each other for ever.
+  Resources leastDemand;
+  bool keepsApart = false;  // ExclusiveUser or MCS has kept it from a node.
+
+  std::vector<NodeId> avoided;
+  Time avoidedUntil = 0;
+  std::string whyAvoided;  // A reason.
+
+  std::optional<Measurement> measurement;
+  Time measuredUntil = 0;  // When the measurement lapses, or if there is none, when to ask again.
+};
+
+struct Description {
+  Job job;                             // If pending, with only the variants that have a queue and are open.
+  std::vector<slurm::Choice> choices;  // One for each variant.
+  std::optional<slurm::Choice> choiceWithoutQueue;
+  JobNote note;                  // As it should be now.
+  std::string error;             // What is wrong with its options.
+  Time validUntil = kNever;      // It may change then, although the record has not.
+  bool dependsOnOthers = false;  // On reservations or other users' jobs, and so may change at any time.
+};
+
+// `findings` may be null.
+Description describePending(slurm::JobRecord record, const JobFindings* findings, LiveCluster& cluster,
+                            Time now);
 Description describeRunning(slurm::JobRecord record, const LiveCluster& cluster);
 
 // Leaves the comment alone if it says just that.

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "job/options.hpp"
+#include "plugin/slurm/accounting.hpp"
 
 namespace cohort {
 namespace {
@@ -13,10 +14,18 @@ namespace {
 using slurm::JobRecord;
 using slurm::Phase;
 
-constexpr Time kLongestBackoff = 120;
-constexpr std::size_t kMostOverwritten = 500;
+constexpr Time kLongestBackoff = 30;
 
 bool holdsResources(Phase phase) { return phase == Phase::Running || phase == Phase::Suspended; }
+
+// Drops what has lapsed, and returns when the rest will.
+Time lapse(JobFindings& findings, Time now) {
+  if (now >= findings.avoidedUntil) findings.avoided.clear();
+  if (now >= findings.measuredUntil) findings.measurement.reset();
+  return std::min({findings.avoided.empty() ? kNever : findings.avoidedUntil,
+                   findings.measurement ? findings.measuredUntil : kNever,
+                   now < findings.backedOffUntil ? findings.backedOffUntil : kNever});
+}
 
 }  // namespace
 
@@ -39,142 +48,132 @@ std::vector<JobId> Mirror::partsOf(JobId job) {
   return parts;
 }
 
+bool Mirror::hasQueue(JobRecord record) const {
+  return std::ranges::any_of(record.partitions(), [&](const std::string& partition) {
+    return !cluster_.chooser().queueOf(partition, record.account(), record.qos()).empty();
+  });
+}
+
+slurm::Status Mirror::statusOf(std::optional<JobRecord> record, Time now) {
+  return record ? slurm::statusOf(*record, now, !cluster_.enforces() || !hasQueue(*record)) : slurm::Status();
+}
+
+// About a thousand jobs a second are checked for what no field of theirs tells.
+Time Mirror::recheckPause() const { return 1 + std::ssize(entries_) / 1000; }
+
+bool Mirror::isUnchanged(JobRecord record, const Entry& entry, Time now) const {
+  if (record.fingerprint() != entry.fingerprint) return false;
+  if (entry.runs()) return true;
+  if (entry.standing == Standing::Promised) return record.priority() != 0;
+  return entry.generation == generation_ && now < entry.validUntil && record.priority() == entry.priority;
+}
+
+void Mirror::skim(JobId job, Time now) {
+  const std::optional<JobRecord> record = slurm::findJob(job);
+  const Entry* entry = find(job);
+  const bool isRecent = record && entry != nullptr && entry->status.phase == Phase::Eligible &&
+                        now < entry->checkedAt + recheckPause();
+  if (isRecent && isUnchanged(*record, *entry, now)) return show(*record, *entry);
+  refresh(job, now);
+}
+
 void Mirror::refresh(JobId job, Time now) {
   const std::optional<JobRecord> record = slurm::findJob(job);
-  const Phase phase = record ? record->phase(now) : Phase::Finished;
-  const Entry* entry = find(job);
-  if (entry == nullptr && phase == Phase::Finished) return;
-  if (entry != nullptr && record && isCurrent(*record, *entry, phase, now)) {
-    if (!entry->runs() && show(*record, *entry).reason && overwritten_.size() < kMostOverwritten)
-      overwritten_.push_back(job);
-    return;
-  }
-  reread(job, now);
+  const slurm::Status status = statusOf(record, now);
+  Entry* entry = find(job);
+  if (entry == nullptr && status.phase == Phase::Finished) return;
+  if (entry == nullptr || status != entry->status || !isUnchanged(*record, *entry, now))
+    return reread(job, now);
+  entry->checkedAt = now;
+  if (!entry->runs()) show(*record, *entry);
 }
 
-bool Mirror::isCurrent(JobRecord record, const Entry& entry, Phase phase, Time now) const {
-  if (phase != entry.phase || record.fingerprint() != entry.fingerprint) return false;
-  if (entry.runs() || entry.standing == Standing::Promised) return true;
-  return entry.generation == generation_ && now < entry.validUntil &&
-         record.multifactor() == entry.multifactor;
-}
-
+// The parts of a heterogeneous job enter and leave the planner together, except that they start one after the
+// other.
 void Mirror::reread(JobId job, Time now) {
-  const auto readOne = [&](JobId id) {
-    const std::optional<JobRecord> record = slurm::findJob(id);
-    const Phase phase = record ? record->phase(now) : Phase::Finished;
-    phase == Phase::Finished ? forget(id) : read(*record, phase, now);
-  };
-  // The parts of a heterogeneous job enter and leave the planner together, except that Slurm starts them
-  // one after the other.
   std::vector<JobId> parts = partsOf(job);
-  readOne(job);
+  read(job, now);
   if (const Entry* entry = find(job)) parts = entry->runs() ? std::vector<JobId>{} : partsOf(job);
   for (const JobId part : parts) {
-    if (part != job) readOne(part);
+    if (part != job) read(part, now);
   }
 }
 
-bool Mirror::recall(JobRecord record, Time now) {
-  Entry* entry = find(record.id());
-  if (entry != nullptr && entry->standing == Standing::BackedOff && entry->failedStarts->recallable) {
-    for (const JobId part : partsOf(record.id())) {
-      if (find(part) != nullptr) failedStartsOf(part).backedOffUntil = 0;
-    }
-  } else if (entry != nullptr && (entry->standing != Standing::Outside || entry->phase == Phase::Eligible)) {
-    return false;
-  }
-  reread(record.id(), now);
-  entry = find(record.id());
-  return entry != nullptr && entry->standing == Standing::Waiting;
-}
-
-void Mirror::readAsStarted(JobRecord task, const Start& start, Time now) {
-  read(task, task.phase(now), now);
-  Job job = describePending(task, cluster_, now).job;
+void Mirror::readAsStarted(JobRecord task, Job job, const Start& start, Time now) {
+  read(task.id(), now);
+  job.id = task.id();
   job.variants = {job.variants.at(start.variant)};
   job.running = true;
   job.startTime = now;
   job.flavors = start.flavors;
   job.holdings = start.holdings;
   cluster_.planner().put(job);
-  Entry& entry = *find(job.id);
-  entry.standing = Standing::Promised;
-  entry.promisedPartition = start.partition;
+  entries_.at(job.id).standing = Standing::Promised;
 }
 
-void Mirror::read(JobRecord record, Phase phase, Time now) {
-  Entry& entry = entries_[record.id()];
+void Mirror::read(JobId job, Time now) {
+  const std::optional<JobRecord> record = slurm::findJob(job);
+  const slurm::Status status = statusOf(record, now);
+  Entry& entry = entries_[job];
   const bool wasLeaving = entry.standing == Standing::Leaving;
   // Replacing a running job in the planner costs less than freeing what it holds and taking that again.
-  if (holdsResources(phase)) entry.standing = Standing::Outside;
-  release(record.id(), entry);
-  const std::uint64_t fingerprint = record.fingerprint();
-  if (fingerprint != entry.fingerprint) entry.failedStarts.reset();
-  entry.phase = phase;
-  entry.fingerprint = fingerprint;
+  if (holdsResources(status.phase)) entry.standing = Standing::Outside;
+  release(job, entry);
+  if (status.phase == Phase::Finished) return static_cast<void>(entries_.erase(job));
+
+  if (std::exchange(entry.status, status) != status) entry.findings.reset();
+  entry.fingerprint = record->fingerprint();
   entry.generation = generation_;
-  entry.leader = record.leader();
-  entry.parts = record.parts();
-  if (holdsResources(phase)) return readRunning(record, entry, wasLeaving);
-  readPending(record, entry, now);
-  if (entry.standing == Standing::Waiting && entry.reason.empty()) unexplained_.push_back(record.id());
-  show(record, entry);
+  entry.checkedAt = now;
+  entry.leader = record->leader();
+  entry.parts = record->parts();
+  if (holdsResources(status.phase)) return readRunning(*record, entry, wasLeaving);
+  readPending(*record, entry, now);
+  if (entry.standing == Standing::Waiting) unexplained_.push_back(job);
+  show(*record, entry);
 }
 
 void Mirror::readPending(JobRecord record, Entry& entry, Time now) {
-  if (entry.phase == Phase::Eligible && cluster_.enforces()) {
-    record.backdateAge(readNote(record.systemComment()).firstSubmitTime);
-  }
-  Description description = describePending(record, cluster_, now);
-  Job& job = description.job;
-  entry.multifactor = record.multifactor();
-  entry.validUntil = description.validUntil;
-  entry.openPartition = description.openPartition;
-  if (!job.variants.empty()) entry.topology = job.variant().topology;
-  if (!job.variants.empty() && cluster_.enforces()) writeNote(record, description.note);
-
-  const bool eligible =
-      entry.phase == Phase::Eligible && !job.variants.empty() && otherPartsCanStart(job.id, now);
-  if (!eligible || !description.error.empty()) {
-    entry.rank = job.variants.empty() ? Rank::Unqueued : Rank::Waiting;
-    entry.reason = eligible ? reasonText(Reason::Topology, description.error) : "";
-    entry.expectedStart = 0;
-  } else if (entry.failedStarts && now < entry.failedStarts->backedOffUntil) {
+  const bool isEligible = entry.status.phase == Phase::Eligible;
+  entry.hasQueue = hasQueue(record);
+  entry.isArray = record.arrayTasksLeft() > 0;
+  const bool writes = entry.hasQueue && cluster_.enforces();
+  if (isEligible && writes) record.backdateAge(readNote(record.systemComment()).firstSubmitTime);
+  entry.priority = record.priority();
+  entry.validUntil = entry.findings ? lapse(*entry.findings, now) : kNever;
+  if (entry.findings && now < entry.findings->backedOffUntil) {
     entry.standing = Standing::BackedOff;
-    entry.validUntil = std::min(entry.validUntil, entry.failedStarts->backedOffUntil);
-  } else {
-    if (entry.failedStarts) applyFailedStarts(job, entry, now);
-    entry.rank = Rank::Waiting;
-    entry.standing = Standing::Waiting;
-    cluster_.planner().put(job);
-    touch();
+    return;
   }
+  entry.limit = entry.status.obstacle;
+  if (!entry.hasQueue) {
+    if (isEligible) unqueued_.insert(record.id());
+    return;
+  }
+
+  const Description description = describePending(record, entry.findings.get(), cluster_, now);
+  entry.validUntil = std::min({entry.validUntil, description.validUntil,
+                               description.dependsOnOthers ? now + recheckPause() : kNever});
+  if (writes) writeNote(record, description.note);
+  const bool couldStart =
+      isEligible && !description.job.variants.empty() && otherPartsCanStart(record.id(), now);
+  if (couldStart && description.error.empty()) {
+    entry.standing = Standing::Waiting;
+    cluster_.planner().put(description.job);
+    return touch();
+  }
+  entry.reason = couldStart ? reasonText(Reason::Topology, description.error) : "";
+  entry.expectedStart = 0;
 }
 
 bool Mirror::otherPartsCanStart(JobId job, Time now) {
   return std::ranges::all_of(partsOf(job), [&](JobId part) {
     if (part == job) return true;
     const std::optional<JobRecord> record = slurm::findJob(part);
-    const Phase phase = record ? record->phase(now) : Phase::Finished;
-    return phase == Phase::Finished ||
-           (phase == Phase::Eligible && readJobOptions(record->spankEnvironment()).error.empty());
+    const Phase phase = record ? slurm::statusOf(*record, now, !cluster_.enforces()).phase : Phase::Finished;
+    return phase == Phase::Eligible ? readJobOptions(record->spankEnvironment()).error.empty()
+                                    : phase != Phase::Blocked;
   });
-}
-
-void Mirror::applyFailedStarts(Job& job, Entry& entry, Time now) {
-  FailedStarts& failedStarts = *entry.failedStarts;
-  for (Variant& variant : job.variants) variant.leastDemand = failedStarts.leastDemand;
-  job.preemptions += failedStarts.displacements;
-  if (now >= failedStarts.avoidedUntil) failedStarts.avoided.clear();
-  if (failedStarts.avoided.empty()) return;
-  for (Variant& variant : job.variants) {
-    NodeSet allowed =
-        variant.allowedNodes ? *variant.allowedNodes : NodeSet(cluster_.planner().nodes().size(), true);
-    for (const NodeId node : failedStarts.avoided) allowed[node] = false;
-    variant.allowedNodes = cluster_.share(std::move(allowed));
-  }
-  entry.validUntil = std::min(entry.validUntil, failedStarts.avoidedUntil);
 }
 
 void Mirror::readRunning(JobRecord record, Entry& entry, bool wasLeaving) {
@@ -186,15 +185,18 @@ void Mirror::readRunning(JobRecord record, Entry& entry, bool wasLeaving) {
   entry.standing = Standing::Running;
   entry.reason.clear();
   entry.expectedStart = 0;
-  if (!cluster_.hasQueue(job.variant().queue)) return;
+  entry.hasQueue = cluster_.isQueue(job.variant().queue);
+  if (entry.hasQueue) {
+    entry.charged = cluster_.chargesOf(job.id, job.variant().queue);
+    core::charge(entry.charged);
+    description.note.flavors = abbreviateFlavors(planner.flavors(job.id));
+  }
+  if (entry.hasQueue && cluster_.enforces()) {
+    writeNote(record, description.note);
+    slurm::keepNoteForAccounting(record);
+  }
 
-  const std::map<std::string, std::string> flavors = planner.flavors(job.id);
-  entry.charged = cluster_.demandOf(job.variant().queue, flavors, totalOf(job.holdings));
-  core::charge(entry.charged);
-  description.note.flavors = abbreviateFlavors(flavors);
-  if (cluster_.enforces()) writeNote(record, description.note);
-
-  // Its note tells of a preemption that began before a restart.
+  // Its note tells of a preemption that an earlier engine began.
   const bool wasPreempted = description.note.preemptionTime >= job.startTime && cluster_.enforces();
   if (!wasLeaving && !wasPreempted) return;
   planner.erase(job.id);
@@ -209,60 +211,41 @@ void Mirror::release(JobId job, Entry& entry) {
     touch();
   }
   core::refund(std::exchange(entry.charged, {}));
-  entry.promisedPartition.clear();
+  unqueued_.erase(job);
   entry.standing = Standing::Outside;
 }
 
-void Mirror::forget(JobId job) {
-  if (Entry* entry = find(job)) release(job, *entry);
-  entries_.erase(job);
+JobFindings& Mirror::findingsOf(JobId job) {
+  std::unique_ptr<JobFindings>& findings = entries_.at(job).findings;
+  if (!findings) findings = std::make_unique<JobFindings>();
+  return *findings;
 }
 
-FailedStarts& Mirror::failedStartsOf(JobId job) {
-  std::unique_ptr<FailedStarts>& failedStarts = entries_.at(job).failedStarts;
-  if (!failedStarts) failedStarts = std::make_unique<FailedStarts>();
-  return *failedStarts;
-}
-
-void Mirror::backOff(JobId job, Time now, Time least, bool recallable, const std::string& reason) {
-  const int doublings = std::min(failedStartsOf(job).count++, 8);
+void Mirror::backOff(JobId job, Time now, Time least, const std::string& reason, slurm::WaitReason limit) {
+  const int doublings = std::min(findingsOf(job).failedStarts++, 8);
   const Time until = now + std::min(least << doublings, std::max(least, kLongestBackoff));
   for (const JobId part : partsOf(job)) {
     Entry* entry = find(part);
     if (entry == nullptr || entry->runs() || entry->standing == Standing::Outside) continue;
     release(part, *entry);
     entry->standing = Standing::BackedOff;
-    entry->validUntil = failedStartsOf(part).backedOffUntil = until;
-    entry->failedStarts->recallable = recallable;
-    entry->rank = recallable ? Rank::Admitted : Rank::Waiting;
+    entry->validUntil = findingsOf(part).backedOffUntil = until;
     entry->reason = reason;
+    entry->limit = limit;
     if (const std::optional<JobRecord> record = slurm::findJob(part)) show(*record, *entry);
   }
 }
 
-Mirror::Shown Mirror::show(JobRecord record, const Entry& entry) const {
-  // Until a job has been explained, its last reason is better than none.
-  const bool unexplained = cluster_.enforces() && entry.standing == Standing::Waiting && entry.reason.empty();
-  const bool reason = !unexplained && record.setReason(cluster_.enforces() ? entry.reason : "");
-  if (reason) slurm::noteJobsChanged();
-  if (cluster_.enforces() && entry.standing != Standing::Outside)
-    record.setExpectedStart(entry.expectedStart);
-  return {showPriority(record, entry), reason};
-}
-
-bool Mirror::showPriority(JobRecord record, const Entry& entry) const {
-  if (record.priorityIsFixed()) return false;
-  if (!cluster_.enforces()) {
-    // A rank may be left from before the mode changed.
-    const bool ranked = record.priority() >= kRankStep && entry.multifactor < kRankStep;
-    return ranked && record.setPriority(std::max(entry.multifactor, 1U));
+void Mirror::show(JobRecord record, const Entry& entry) const {
+  // A reason of ours may be left from another mode or policy.
+  if (!cluster_.enforces() || !entry.hasQueue) return record.setReason("");
+  if (entry.limit != 0) {
+    record.setReason(entry.limit);
+  } else if (entry.standing != Standing::Waiting || !entry.reason.empty()) {
+    // Until a job has been explained, its last reason is better than none.
+    record.setReason(entry.reason);
   }
-  const auto priority = [&](Rank rank) { return priorityOf(rank, squeezed(entry.multifactor)); };
-  if (entry.standing == Standing::Promised) {
-    return record.setPriority(priority(entry.rank), entry.promisedPartition, priority(Rank::Waiting));
-  }
-  if (entry.openPartition.empty()) return record.setPriority(priority(entry.rank));
-  return record.setPriority(priority(Rank::Unqueued), entry.openPartition, priority(entry.rank));
+  if (entry.standing != Standing::Outside) record.setExpectedStart(entry.expectedStart);
 }
 
 }  // namespace cohort

@@ -1,10 +1,11 @@
 #include "plugin/slurm/cons_tres.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "plugin/slurm/devices.hpp"
-#include "plugin/slurm/eligibility.hpp"
 #include "plugin/slurm/reservations.hpp"
+#include "plugin/slurm/with_choice.hpp"
 
 namespace cohort::slurm {
 namespace {
@@ -35,10 +36,28 @@ bool couldHold(const JobTest& test) {
          (required == nullptr || bit_super_set(required, test.nodes) != 0);
 }
 
+// On each of the nodes that has others too, the GPUs of these types.
+std::vector<Slots> gpusOfTypes(bitstr_t* nodes, const std::set<std::string, std::less<>>& types) {
+  const auto isListed = [&](const char* type) { return types.contains(viewOf(type)); };
+  std::vector<Slots> all;
+  for (const NodeId node : bitsOf(types.empty() ? nullptr : nodes)) {
+    for (const auto* gres : Items<gres_state_t>(node_record_table_ptr[node]->gres_list)) {
+      const gres_node_state_t& state = onNode(gres);
+      if (!isGpu(gres) || std::ranges::all_of(std::span(state.type_name, state.type_cnt), isListed)) continue;
+      Slots& slots = all.emplace_back(Slots{node});
+      for (int gpu = 0; gpu < static_cast<int>(state.gres_cnt_avail); ++gpu) {
+        if (isListed(typeOfDevice(state, gpu))) slots.gpus.push_back(gpu);
+      }
+    }
+  }
+  return all;
+}
+
 class Call final : public Selection {
  public:
-  explicit Call(const JobTest& test)
+  explicit Call(const JobTest& test, bool isRehearsal = false)
       : test_(test),
+        isRehearsal_(isRehearsal),
         offered_(bit_copy(test.nodes)),
         memory_(test.job->details->pn_min_memory),
         startTime_(test.job->start_time) {}
@@ -51,19 +70,29 @@ class Call final : public Selection {
   }
 
   JobRecord job() const override { return JobRecord(test_.job); }
-  std::string_view partition() const override { return test_.job->part_ptr->name; }
   bool offers(NodeId node) const override { return has(offered_.get(), node); }
+
+  Choice choice() const override {
+    const job_record_t& record = *test_.job;
+    return {record.part_ptr->name, job().qos(), job().reservation(), (record.bit_flags & JOB_MAGNETIC) != 0};
+  }
 
   // Backfill asks for each count and never for the whole, and empties the job's list of features meanwhile.
   bool isPartial() const override {
-    if (purpose() == Purpose::Start) return asksForOneCount(test_);
+    if (purpose() == Purpose::Start) return !isRehearsal_ && asksForOneCount(test_);
     const bool counts = viewOf(test_.job->details->features_use).find('*') != std::string_view::npos;
     return purpose() == Purpose::Backfill && counts;
   }
 
-  bool triesPreference() const override {
-    const auto& details = *test_.job->details;
-    return details.prefer != nullptr && details.features_use == details.prefer;
+  void keepToGpuTypes(const Resources& planned) override {
+    const std::string prefix = std::string(kGpu) + ':';
+    Amount untyped = amountOf(planned, kGpu);
+    for (const auto& [name, amount] : planned) {
+      if (!name.starts_with(prefix) || amount == 0) continue;
+      gpuTypes_.insert(name.substr(prefix.size()));
+      untyped -= amount;
+    }
+    if (untyped > 0) gpuTypes_.clear();
   }
 
   bool passThrough(std::span<const NodeId> withheld) override {
@@ -82,9 +111,14 @@ class Call final : public Selection {
     JobTest test = test_;
     test.candidates = nullptr;
     if (all) spread(test);
-    Confinement cores(test.reserved, within);
+    // A node may have been deleted since the slots were chosen.
+    std::vector<Slots> slots;
+    std::ranges::copy_if(within, std::back_inserter(slots),
+                         [&](const Slots& each) { return has(test.nodes, each.node); });
+    Confinement cores(test.reserved, slots);
     test.reserved = cores.reserved();
-    const HiddenGpus gpus(within);
+    const HiddenGpus gpus(slots);
+    const HiddenGpus otherTypes(gpusOfTypes(test.nodes, gpuTypes_));
     return attempt(test);
   }
 
@@ -103,7 +137,10 @@ class Call final : public Selection {
   }
 
   // Whatever cons_tres says of a narrowed set of nodes must not be taken as its verdict on the job.
+  // On some it even holds the job.
   bool attempt(const JobTest& test) {
+    const Override priority(test.job->priority);
+    const Override reason(test.job->state_reason);
     if (couldHold(test) && consTres(test) == SLURM_SUCCESS) {
       status_ = SLURM_SUCCESS;
       return true;
@@ -113,23 +150,66 @@ class Call final : public Selection {
   }
 
   JobTest test_;
+  bool isRehearsal_;
   Bitmap offered_;
+  std::set<std::string, std::less<>> gpuTypes_;
   uint64_t memory_;
   time_t startTime_;
   int status_ = ESLURM_NODES_BUSY;
 };
 
-struct DestroyList {
-  void operator()(SlurmList list) const { list_destroy(list); }
-};
-
 // cons_tres knows a heterogeneous victim by its first part.
-auto listOfVictims(std::span<const JobRecord> jobs) {
-  std::unique_ptr<std::remove_pointer_t<SlurmList>, DestroyList> list(jobs.empty() ? nullptr
-                                                                                   : list_create(nullptr));
+OwnedList listOfVictims(std::span<const JobRecord> jobs) {
+  OwnedList list(jobs.empty() ? nullptr : list_create(nullptr));
   for (const JobRecord job : jobs) list_append(list.get(), findJob(job.leader()).value_or(job).raw());
   return list;
 }
+
+// Gives `ask` a test of the job on its usable nodes, and takes back what cons_tres writes to the job. Returns
+// its answer, or false if the job cannot be tested.
+bool probe(JobRecord record, const Choice& choice, uint16_t mode, const std::function<bool(JobTest&)>& ask) {
+  job_record_t& job = recordOf(record);
+  const WithChoice chosen(job, choice);
+  if (chosen.obstacle() != WAIT_NO_REASON) return false;
+  UsableNodes usable(job, time(nullptr));
+  JobTest test{.job = &job, .nodes = usable.nodes(), .mode = mode, .reserved = usable.reserved()};
+  const uint32_t qosFlags = job.qos_ptr != nullptr ? job.qos_ptr->flags : 0;
+  if (get_node_cnts(&job, qosFlags, job.part_ptr, &test.minNodes, &test.wantedNodes, &test.maxNodes) !=
+      SLURM_SUCCESS) {
+    return false;
+  }
+  const Override features(job.details->features_use, job.details->features);
+  const Override featureList(job.details->feature_list_use, job.details->feature_list);
+  const Override flags(job.bit_flags);
+  const Override resources(job.job_resrcs, nullptr);
+  const Override startTime(job.start_time);
+  const Override cpus(job.total_cpus);
+  const bool answer = ask(test);
+  free_job_resources(&job.job_resrcs);
+  return answer;
+}
+
+Extent extentOn(const job_record_t& job, Count nodes, uint64_t memory) {
+  Extent extent{nodes, {{std::string(kCpu), std::max<Amount>(nodes, job.details->min_cpus)}}};
+  if (const auto each = static_cast<Amount>(std::min<uint64_t>(memory & ~MEM_PER_CPU, UINT32_MAX));
+      each > 0 && memoryIsConsumable() && (job.bit_flags & JOB_MEM_SET) != 0) {
+    extent.resources.emplace(kMemory, each * ((memory & MEM_PER_CPU) != 0 ? job.details->min_cpus : nodes));
+  }
+  for (const auto* gres : Items<gres_state_t>(job.gres_list_req)) {
+    if (isUnconsumed(gres)) continue;
+    const gres_job_state_t& asked = ofJob(gres);
+    const uint64_t onNodes = std::max(asked.gres_per_node, asked.gres_per_socket) * nodes;
+    const uint64_t forTasks = asked.gres_per_task * std::max<uint64_t>(nodes, job.details->num_tasks);
+    addGres(extent.resources, gres, asked.type_name, std::max({asked.gres_per_job, onNodes, forTasks}));
+  }
+  return extent;
+}
+
+bool keepFeatures(const JobTest& test) {
+  return job_req_node_filter(test.job, test.nodes, true) == SLURM_SUCCESS;
+}
+
+bool succeeds(const JobTest& test) { return couldHold(test) && consTres(test) == SLURM_SUCCESS; }
 
 }  // namespace
 
@@ -141,32 +221,48 @@ int runSelection(const JobTest& test, void (*decide)(Selection&)) {
   return call.status();
 }
 
-bool wouldFit(JobRecord job, std::string_view partition, std::span<const NodeId> nodes,
+void rehearse(JobRecord job, const Choice& choice, const std::function<void(Selection&)>& decide) {
+  probe(job, choice, SELECT_MODE_RUN_NOW, [&](JobTest& test) {
+    bit_and(test.nodes, avail_node_bitmap);
+    keepShared(*test.job, test.nodes);
+    if (!keepFeatures(test)) return false;
+    Call call(test, true);
+    decide(call);
+    return true;
+  });
+}
+
+bool wouldFit(JobRecord job, const Choice& choice, std::span<const NodeId> nodes,
               std::span<const JobRecord> gone) {
-  job_record_t& record = recordOf(job);
-  const Override inPartition(record.part_ptr, find_part_record(std::string(partition).data()));
-  if (record.part_ptr == nullptr || !withinAccountingLimits(record)) return false;
+  const OwnedList victims = listOfVictims(gone);
+  return probe(job, choice, SELECT_MODE_WILL_RUN, [&](JobTest& test) {
+    bit_and(test.nodes, bitmapOf(nodes).get());
+    test.candidates = victims.get();
+    test.job->bit_flags |= TEST_NOW_ONLY;
+    // Given victims, newer releases ignore TEST_NOW_ONLY and also succeed if other jobs have to end first.
+    return succeeds(test) && test.job->start_time <= time(nullptr);
+  });
+}
 
-  const Time now = time(nullptr);
-  Unreserved unreserved(record, now);
-  bit_and(unreserved.nodes(), bitmapOf(nodes).get());
-  const auto victims = listOfVictims(gone);
-  JobTest test{.job = &record, .nodes = unreserved.nodes(), .candidates = victims.get()};
-  test.reserved = unreserved.reserved();
-  const uint32_t qosFlags = record.qos_ptr != nullptr ? record.qos_ptr->flags : 0;
-  const int status =
-      get_node_cnts(&record, qosFlags, record.part_ptr, &test.minNodes, &test.wantedNodes, &test.maxNodes);
-  if (status != SLURM_SUCCESS || !couldHold(test)) return false;
+std::optional<Extent> leastExtent(JobRecord job, const Choice& choice) {
+  std::optional<Extent> extent;
+  probe(job, choice, SELECT_MODE_TEST_ONLY, [&](JobTest& test) {
+    test.wantedNodes = test.minNodes;
+    const uint64_t memory = test.job->details->pn_min_memory;
+    if (keepFeatures(test) && succeeds(test)) extent = extentOn(*test.job, bit_set_count(test.nodes), memory);
+    return true;
+  });
+  return extent;
+}
 
-  const Override flags(record.bit_flags, record.bit_flags | TEST_NOW_ONLY);
-  const Override resources(record.job_resrcs, nullptr);
-  const Override startTime(record.start_time);
-  const Override cpus(record.total_cpus);
-  const Override memory(record.details->pn_min_memory);
-  // Given victims, newer releases ignore TEST_NOW_ONLY and also succeed if other jobs have to end first.
-  const bool fits = consTres(test) == SLURM_SUCCESS && record.start_time <= time(nullptr);
-  free_job_resources(&record.job_resrcs);
-  return fits;
+std::optional<EarliestStart> earliestStart(JobRecord job, const Choice& choice) {
+  std::optional<EarliestStart> start;
+  probe(job, choice, SELECT_MODE_WILL_RUN, [&](JobTest& test) {
+    bit_and(test.nodes, avail_node_bitmap);
+    if (keepFeatures(test) && succeeds(test)) start = EarliestStart{test.job->start_time, bitsOf(test.nodes)};
+    return true;
+  });
+  return start;
 }
 
 }  // namespace cohort::slurm

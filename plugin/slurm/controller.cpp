@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "plugin/slurm/guard.hpp"
+#include "plugin/slurm/passes.hpp"
 #include "plugin/slurm/preemption.hpp"
 #include "plugin/slurm/records.hpp"
 
@@ -32,7 +32,11 @@ std::string grpTresOf(const slurmdb_qos_rec_t* qos) {
 
 }  // namespace
 
-Locks::Locks() { lock_slurmctld(kLevels); }
+Locks::Locks() {
+  lock_slurmctld(kLevels);
+  endLift();
+}
+
 Locks::~Locks() { unlock_slurmctld(kLevels); }
 
 void logError(const std::string& text) { error("cohort: %s", text.c_str()); }
@@ -52,8 +56,10 @@ Configuration configuration() {
       .priorityType = stringOf(slurm_conf.priority_type),
       .preemptType = stringOf(slurm_conf.preempt_type),
       .memoryIsConsumable = memoryIsConsumable(),
-      .warmStart =
-          !slurmctld_primary || inCharge() || engineRanBefore() || std::getenv("SLURMCTLD_RECONF") != nullptr,
+
+      .usersMayTop = xstrcasestr(slurm_conf.sched_params, "enable_user_top") != nullptr,
+
+      .killWait = slurm_conf.kill_wait,
   };
 }
 
@@ -83,7 +89,5 @@ std::vector<Partition> partitions() {
 }
 
 void schedule() { ::schedule(false); }
-
-void noteJobsChanged() { last_job_update = time(nullptr); }
 
 }  // namespace cohort::slurm

@@ -37,8 +37,10 @@ struct Configuration {
   std::string priorityType;
   std::string preemptType;
   bool memoryIsConsumable = false;
-  // A reconfiguration or a backup controller, as opposed to a start by an administrator.
-  bool warmStart = false;
+
+  bool usersMayTop = false;
+
+  Time killWait = 0;
 };
 Configuration configuration();
 
@@ -57,28 +59,28 @@ Changes lastChanges();
 
 struct NodeInfo {
   // What jobs can be given: without specialized cores and memory, and with typed GRES under both names.
-  // `features` are those that a job may ask for. A gap in Slurm's table is a drained node without a name.
+  // `features` are those that a job may ask for. A gap in Slurm's table is a node that is down and has no
+  // name.
   Node node;
   int sockets = 0;
   int cores = 0;  // In all.
 };
 // Indexed as Slurm's node table is, so a NodeId is Slurm's index.
 std::vector<NodeInfo> nodes();
-// A hash of all that nodes() returns, except `drained`. Cheap: it allocates nothing.
-std::uint64_t nodesFingerprint();
-// Nodes that can take no new job: down, drained, failing, not responding, future. A node that is powered
-// down or powering up can, and so can one that is completing a job.
-NodeSet drainedNodes();
-// Whether one of those lacks only its first registration since slurmctld started.
+// Cheap: it allocates nothing.
+struct NodesFingerprint {
+  std::uint64_t names = 0;  // While this stays, a NodeId keeps its meaning.
+  std::uint64_t all = 0;    // Of all that nodes() returns, except the state.
+};
+NodesFingerprint nodesFingerprint();
+// Completing for every node on which a job is, however briefly. Slurm offers these to no job.
+std::vector<NodeState> nodeStates();
+// Whether a node lacks only its first registration since slurmctld started.
 bool nodesAreRegistering();
-// Nodes on which a job is completing. Slurm offers them to no job until it has.
-NodeSet completingNodes();
 
 std::vector<Partition> partitions();
 
 // Wakes Slurm's main scheduler, without waiting for it.
 void schedule();
-// Makes backfill look at the queue soon, and squeue see changed jobs.
-void noteJobsChanged();
 
 }  // namespace cohort::slurm

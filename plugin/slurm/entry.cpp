@@ -15,6 +15,7 @@
 #include "plugin/slurm/guard.hpp"
 #include "plugin/slurm/hooks.hpp"
 #include "plugin/slurm/notices.hpp"
+#include "plugin/slurm/passes.hpp"
 #include "plugin/slurm/preemption.hpp"
 #include "plugin/slurm/records.hpp"
 
@@ -24,6 +25,8 @@ namespace {
 std::atomic<bool> running = false;
 bool stopped = false;
 bool rereading = false;
+// No scheduler runs on the thread of a submission, so this tells its tests from all later ones.
+thread_local uint32_t submitted = 0;
 
 // Threads inherit the mask, and slurmctld's signals must reach its own handler.
 void startWithoutSignals() {
@@ -76,10 +79,24 @@ void takingCharge() {
   if (stopped && !running) startWithoutSignals();
 }
 
+// A failure refuses a submission, but would hold any other job for good.
+int testOnly(const JobTest& test) {
+  if (test.job->job_id != submitted || slurm_conf.enforce_part_limits == PARTITION_ENFORCE_NONE)
+    return consTres(test);
+  bool refused = false;
+  guarded("checking a submission", [&] {
+    const Override inProgress(testInProgress, &test);
+    refused = hooks::refuses(JobRecord(test.job), test.job->part_ptr->name);
+  });
+  return refused ? ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE : consTres(test);
+}
+
 int jobTest(const JobTest& test) {
+  endLift();
   // Slurm picks a new reservation's nodes by testing a job that it has made up.
   const bool madeUp = find_job_record(test.job->job_id) != test.job;
-  if (test.mode == SELECT_MODE_TEST_ONLY || madeUp || test.job->details == nullptr) return consTres(test);
+  if (madeUp || test.job->details == nullptr) return consTres(test);
+  if (test.mode == SELECT_MODE_TEST_ONLY) return testOnly(test);
   int status = ESLURM_NODES_BUSY;
   if (!guarded("selecting nodes", [&] { status = runSelection(test, hooks::select); })) {
     free_job_resources(&test.job->job_resrcs);
@@ -100,20 +117,22 @@ void jobEnded(job_record_t* job) {
 }
 
 uint32_t prioritize(job_record_t* job, uint32_t multifactor) {
-  uint32_t priority = multifactor;
-  if (priority != 0 && job->direct_set_prio == 0 && job->details != nullptr && IS_JOB_PENDING(job)) {
-    guarded("ranking", [&] {
-      priority = std::max(hooks::prioritize(JobRecord(job), multifactor), 1U);
-      std::ranges::fill(prioritiesOf(*job), priority);
-    });
-  }
-  return priority;
+  endLift();
+  if (multifactor == 0 || job->details == nullptr || !IS_JOB_PENDING(job)) return multifactor;
+  const bool isNew = job->priority == NO_VAL;
+  submitted = isNew ? job->job_id : 0;
+  const Override priority(job->priority, multifactor);
+  bool goesFirst = false;
+  guarded("noting a job", [&] {
+    hooks::jobChanged(JobRecord(job));
+    goesFirst = isNew && job->batch_flag == 0 && hooks::isTriedAtOnce(JobRecord(job));
+  });
+  return goesFirst ? lift(*job, multifactor) : multifactor;
 }
 
 }  // namespace
 
 bool engineRuns() { return running; }
-bool engineRanBefore() { return stopped; }
 
 extern "C" const Entry cohort_entry = {
     .readingConfiguration = readingConfiguration,
@@ -126,8 +145,8 @@ extern "C" const Entry cohort_entry = {
     .prioritize = prioritize,
     .leavingCharge = leavingCharge,
     .takingCharge = takingCharge,
-    .slurmPreempts = slurmPreempts,
-    .goesFirst = goesFirst,
+    .slurmPreempts = ordersPasses,
+    .goesFirst = precedes,
     .preemptable = preemptable,
     .preemptMode = preemptMode,
     .graceTime = graceTime,

@@ -9,7 +9,6 @@ namespace cohort::slurm {
 
 // Whether the hooks may be called: between hooks::start() and hooks::stop().
 bool engineRuns();
-bool engineRanBefore();
 
 // Runs the action if the engine does. Returns whether it ran to its end.
 template <class Action>

@@ -15,21 +15,30 @@ void stop();
 // `scontrol reconfigure`, on releases that stay in one process.
 void reconfigure();
 
-// Every select_p_job_test except SELECT_MODE_TEST_ONLY, which goes straight to cons_tres. If this throws,
+// Every select_p_job_test except SELECT_MODE_TEST_ONLY. If this throws,
 // the job is refused.
 void select(slurm::Selection& selection);
+// Whether a job that is being submitted is to be refused.
+bool refuses(slurm::JobRecord job, const char* partition);
 void jobBegan(slurm::JobRecord job);
 // The job's resources are back with cons_tres.
 void jobEnded(slurm::JobRecord job);
 // A job was resized, suspended or resumed, or nodes or partitions changed.
 void clusterChanged();
 
-// Multifactor has computed this priority for a pending job, on submission or on an update.
-// Returns the one that the job gets instead. May run under the association locks.
-std::uint32_t prioritize(slurm::JobRecord job, std::uint32_t multifactor);
+// These two may run under the association locks.
+// Multifactor has given a pending job its priority, on submission or on an update.
+void jobChanged(slurm::JobRecord job);
+// Whether no pending job should keep Slurm from trying this new srun or salloc.
+bool isTriedAtOnce(slurm::JobRecord job);
+
+// The rest is cheap, since the scheduler's sort calls it, and false in Observe mode.
+bool enforces();
+// Whether the job would belong to a queue in this partition.
+bool hasQueue(slurm::JobRecord job, const char* partition);
 
 // Whether the policy rules this partition. Slurm's own preemption leaves its jobs alone, as victims and as
-// preemptors. False for all in Observe mode. Cheap: the scheduler's sort calls it.
+// preemptors.
 bool governs(const char* partition);
 // The preempt plugin for the other partitions, such as "preempt/qos", or empty.
 std::string otherPreemptType();

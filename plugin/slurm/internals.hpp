@@ -18,26 +18,38 @@ extern "C" {
 #include "src/common/assoc_mgr.h"
 #include "src/common/plugin.h"
 #include "src/common/run_in_daemon.h"
+#include "src/common/uid.h"
 #include "src/common/xstring.h"
 #include "src/slurmctld/slurmctld.h"
 #include "src/slurmctld/acct_policy.h"
+#include "src/slurmctld/fed_mgr.h"
 #include "src/slurmctld/job_scheduler.h"
 #include "src/slurmctld/licenses.h"
 #include "src/slurmctld/locks.h"
 #include "src/slurmctld/node_scheduler.h"
 #include "src/slurmctld/reservation.h"
+#include "src/slurmctld/state_save.h"
 
 #define SLURM_SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
 #if SLURM_SINCE(23, 2)
 #include "src/common/job_features.h"
+#include "src/interfaces/burst_buffer.h"
 #include "src/interfaces/gres.h"
+#include "src/interfaces/mcs.h"
 #include "src/interfaces/preempt.h"
 #include "src/interfaces/select.h"
 #else
 #include "src/common/gres.h"
 #include "src/common/select.h"
+#include "src/common/slurm_mcs.h"
+#include "src/slurmctld/burst_buffer.h"
 #include "src/slurmctld/preempt.h"
+#endif
+#if SLURM_SINCE(24, 5)
+#include "src/slurmctld/proc_req.h"
+#else
+#include "src/slurmctld/srun_comm.h"
 #endif
 #undef operator
 #pragma GCC diagnostic pop

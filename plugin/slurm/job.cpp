@@ -1,27 +1,19 @@
-// A job's identity, times and priority, and what the engine writes to it.
+// A job's identity, times and priority.
 #include <algorithm>
-#include <numeric>
 
 #include "plugin/slurm/records.hpp"
 
 namespace cohort::slurm {
 namespace {
 
-constexpr std::string_view kReasonPrefix = "Cohort";
-
 bool isRemainder(const job_record_t& job) {
   return job.array_recs != nullptr && job.array_recs->task_id_bitmap != nullptr;
 }
 
-bool isUnheld(const job_record_t& job) { return IS_JOB_PENDING((&job)) && job.priority != 0; }
-
-Time secondsOf(uint32_t minutes) { return minutes < NO_VAL ? Time{minutes} * 60 : kNever; }
-
 }  // namespace
 
 JobId JobRecord::id() const { return recordOf(*this).job_id; }
-std::uint32_t JobRecord::priority() const { return recordOf(*this).priority; }
-bool JobRecord::priorityIsFixed() const { return recordOf(*this).direct_set_prio != 0; }
+
 JobId JobRecord::leader() const { return recordOf(*this).het_job_id; }
 Time JobRecord::submitTime() const { return recordOf(*this).details->submit_time; }
 Time JobRecord::startTime() const { return recordOf(*this).start_time; }
@@ -29,13 +21,22 @@ bool JobRecord::isInteractive() const { return recordOf(*this).batch_flag == 0; 
 std::int64_t JobRecord::nice() const { return std::int64_t{recordOf(*this).details->nice} - NICE_OFFSET; }
 std::string_view JobRecord::systemComment() const { return viewOf(recordOf(*this).system_comment); }
 
-std::uint32_t JobRecord::multifactor() const {
-  const auto* factors = recordOf(*this).prio_factors;
-  if (factors == nullptr || priorityIsFixed()) return priorityIsFixed() ? priority() : 1;
-  double sum = factors->priority_age + factors->priority_assoc + factors->priority_fs + factors->priority_js +
-               factors->priority_part + factors->priority_qos + factors->priority_site - factors->nice;
-  if (const double* tres = factors->priority_tres) sum = std::accumulate(tres, tres + factors->tres_cnt, sum);
-  return static_cast<std::uint32_t>(std::clamp<double>(sum, 1, UINT32_MAX));
+std::string JobRecord::account() const { return stringOf(recordOf(*this).account); }
+std::string JobRecord::qos() const { return nameOf(recordOf(*this).qos_ptr); }
+std::string JobRecord::user() const { return stringOf(uid_to_string_cached(recordOf(*this).user_id)); }
+
+// The schedulers leave the job with the priority of the partition that they tried last.
+std::uint32_t JobRecord::priority() const {
+  const job_record_t& job = recordOf(*this);
+  const std::span<uint32_t> each = prioritiesOf(job);
+  const bool hasOne =
+      each.empty() || job.priority == 0 || job.direct_set_prio != 0 || !IS_JOB_PENDING((&job));
+  return hasOne ? job.priority : std::max(1U, std::ranges::max(each));
+}
+
+std::vector<NodeId> JobRecord::nodes() const {
+  const job_resources_t* held = recordOf(*this).job_resrcs;
+  return bitsOf(held != nullptr ? held->node_bitmap : nullptr);
 }
 
 std::string JobRecord::name() const {
@@ -62,22 +63,44 @@ Count JobRecord::arrayTasksLeft() const {
 }
 
 std::int64_t JobRecord::qosPriority() const {
-  const slurmdb_qos_rec_t* qos = recordOf(*this).qos_ptr;
-  return qos != nullptr && qos->priority < NO_VAL ? qos->priority : 0;
+  const job_record_t& job = recordOf(*this);
+#if SLURM_SINCE(24, 11)
+  // The schedulers leave qos_ptr at whichever they tried last.
+  if (IS_JOB_PENDING((&job)) && job.qos_list != nullptr && !isBeingTried(job)) {
+    std::int64_t highest = 0;
+    for (const auto* qos : Items<slurmdb_qos_rec_t>(job.qos_list))
+      highest = std::max(highest, priorityOf(qos));
+    return highest;
+  }
+#endif
+  return priorityOf(job.qos_ptr);
+}
+
+bool JobRecord::sharesNodesWith(JobRecord other) const {
+  const part_record_t* own = recordOf(*this).part_ptr;
+  const part_record_t* theirs = recordOf(other).part_ptr;
+  return own != nullptr && theirs != nullptr && own->node_bitmap != nullptr &&
+         theirs->node_bitmap != nullptr && bit_overlap_any(own->node_bitmap, theirs->node_bitmap) != 0;
+}
+
+bool JobRecord::goesBefore(JobRecord other) const {
+  const auto key = [](JobRecord job) {
+    const part_record_t* partition = recordOf(job).part_ptr;
+    return std::tuple(partition != nullptr ? partition->priority_tier : 0, job.priority(), -job.submitTime(),
+                      -JobId{recordOf(job).array_job_id != 0 ? recordOf(job).array_job_id : job.id()});
+  };
+  return key(*this) > key(other);
 }
 
 Time JobRecord::timeLimit() const {
   const job_record_t& job = recordOf(*this);
-  if (!IS_JOB_PENDING((&job))) {
-    return job.time_limit == INFINITE && job.preempt_time == 0 ? kNever : job.end_time - job.start_time;
-  }
-  if (job.time_limit != NO_VAL) return secondsOf(job.time_limit);
-  Time longest = 0;
-  for (const part_record_t* partition : partitionsOf(job)) {
-    longest = std::max(longest, secondsOf(partition->default_time != NO_VAL ? partition->default_time
-                                                                            : partition->max_time));
-  }
-  return longest;
+  if (IS_JOB_PENDING((&job))) return job.part_ptr != nullptr ? secondsOf(job) : kNever;
+  return job.time_limit == INFINITE && job.preempt_time == 0 ? kNever : job.end_time - job.start_time;
+}
+
+std::string JobRecord::reservation() const {
+  const slurmctld_resv_t* reservation = recordOf(*this).resv_ptr;
+  return reservation != nullptr ? reservation->name : "";
 }
 
 Time JobRecord::protectedUntil() const {
@@ -88,63 +111,6 @@ Time JobRecord::protectedUntil() const {
 bool JobRecord::requeueable() const {
   const job_record_t& job = recordOf(*this);
   return job.batch_flag != 0 && job.details->requeue != 0;
-}
-
-void JobRecord::setSystemComment(const std::string& text) const {
-  if (systemComment() == text) return;
-  assign(recordOf(*this).system_comment, text);
-  last_job_update = time(nullptr);
-}
-
-bool JobRecord::setPriority(std::uint32_t priority, std::string_view partition,
-                            std::uint32_t elsewhere) const {
-  job_record_t& job = recordOf(*this);
-  if (!isUnheld(job) || priority == 0) return false;
-  const std::span<uint32_t> each = prioritiesOf(job);
-  if (partition.empty() || elsewhere == 0 || each.empty()) elsewhere = priority;
-  // The schedulers leave it with the priority of the partition that they tried last.
-  bool changed = job.priority != priority && job.priority != elsewhere;
-  if (changed) job.priority = priority;
-  if (each.empty() || isBeingTried(job)) return changed;
-
-  std::size_t index = 0;
-  for (const part_record_t* candidate : partitionsOf(job)) {
-    const uint32_t value = candidate->name == partition ? priority : elsewhere;
-    for (int qos = 0; qos < qosCountOf(job) && index < each.size(); ++qos) {
-      changed |= std::exchange(each[index++], value) != value;
-    }
-  }
-  return changed;
-}
-
-void JobRecord::backdateAge(Time since) const {
-  job_record_t& job = recordOf(*this);
-  if (!isUnheld(job) || isBeingTried(job) || since <= 0) return;
-  // After a requeue, Slurm would let it begin to age only in the scheduler's next pass.
-  if (job.details->accrue_time == 0) acct_policy_handle_accrue_time(&job, false);
-  if (job.details->accrue_time <= since) return;
-  job.details->accrue_time = since;
-  set_job_prio(&job);
-}
-
-// The scheduler leaves the text of WAIT_PRIORITY alone, on all but the jobs that it tries.
-bool JobRecord::setReason(const std::string& text) const {
-  job_record_t& job = recordOf(*this);
-  if (!isUnheld(job)) return false;
-  const std::string_view current = viewOf(job.state_desc);
-  if (text.empty() ? !current.starts_with(kReasonPrefix) : current == text) return false;
-  assign(job.state_desc, text);
-  if (!text.empty()) {
-    job.state_reason = WAIT_PRIORITY;
-  } else if (job.state_reason == WAIT_PRIORITY) {
-    job.state_reason = WAIT_NO_REASON;
-  }
-  return true;
-}
-
-void JobRecord::setExpectedStart(Time time) const {
-  job_record_t& job = recordOf(*this);
-  if (IS_JOB_PENDING((&job))) job.start_time = time < kNever ? time : 0;
 }
 
 std::optional<JobRecord> findJob(JobId id) {

@@ -23,35 +23,36 @@ bool awaitsDevices(const node_record_t* node) {
   return false;
 }
 
-bool isAsleep(const node_record_t* node) { return IS_NODE_POWERED_DOWN(node) || IS_NODE_POWERING_UP(node); }
-
-bool isInService(const node_record_t* node) {
-  if (node == nullptr || IS_NODE_DRAIN(node) || IS_NODE_FAIL(node) || IS_NODE_POWERING_DOWN(node))
-    return false;
-  return (IS_NODE_IDLE(node) || IS_NODE_ALLOCATED(node) || IS_NODE_UNKNOWN(node)) &&
-         (isAsleep(node) || !IS_NODE_NO_RESPOND(node));
-}
-
 bool isRegistering(const node_record_t* node) {
-  return isInService(node) && !isAsleep(node) && (IS_NODE_UNKNOWN(node) || awaitsDevices(node));
+  if (node == nullptr || IS_NODE_DRAIN(node) || IS_NODE_FAIL(node) || IS_NODE_DOWN(node) ||
+      IS_NODE_FUTURE(node))
+    return false;
+  const bool isSilent = IS_NODE_POWERED_DOWN(node) || IS_NODE_POWERING_UP(node) ||
+                        IS_NODE_POWERING_DOWN(node) || IS_NODE_NO_RESPOND(node);
+  return !isSilent && (IS_NODE_UNKNOWN(node) || awaitsDevices(node));
 }
 
-// Mirrors how Slurm builds avail_node_bitmap, which itself is narrowed during a scheduler's pass.
-bool takesJobs(const node_record_t* node) {
-  return isInService(node) && !IS_NODE_UNKNOWN(node) && !isRegistering(node);
+// Not from avail_node_bitmap, which is narrowed during a scheduler's pass.
+NodeState stateOf(const node_record_t* node) {
+  if (node == nullptr || IS_NODE_DOWN(node) || IS_NODE_FUTURE(node)) return NodeState::Down;
+  if (IS_NODE_DRAIN(node) || IS_NODE_FAIL(node)) return NodeState::Drained;
+  if (IS_NODE_POWERING_UP(node) || IS_NODE_POWERING_DOWN(node) || IS_NODE_UNKNOWN(node))
+    return NodeState::Booting;
+  if (IS_NODE_POWERED_DOWN(node)) return NodeState::PoweredDown;
+  if (IS_NODE_NO_RESPOND(node) || awaitsDevices(node)) return NodeState::Booting;
+  return has(cg_node_bitmap, node->index) ? NodeState::Completing : NodeState::Up;
 }
 
 NodeInfo describe(const node_record_t& record) {
   NodeInfo result{.sockets = record.tot_sockets, .cores = record.tot_cores};
   Node& node = result.node;
   node.name = stringOf(record.name);
-  if (!takesJobs(&record)) node.state = NodeState::Drained;
+  node.state = stateOf(&record);
+  node.weight = record.config_ptr->weight;
   node.cpusPerCore = std::max(1, record.tpc * (allocatesSockets() ? record.cores : 1));
   std::istringstream features(stringOf(record.features));
   for (std::string feature; std::getline(features, feature, ',');) node.features.push_back(feature);
-  node.resources.emplace(kCpu, record.cpus_efctv);
-  node.resources.emplace(kMemory, record.real_memory - std::min(record.real_memory, record.mem_spec_limit));
-  for (const auto* gres : Items<gres_state_t>(record.gres_list)) addWholeGres(node.resources, gres);
+  node.resources = resourcesOf(record);
   return result;
 }
 
@@ -65,28 +66,27 @@ std::vector<NodeInfo> nodes() {
   return result;
 }
 
-std::uint64_t nodesFingerprint() {
+NodesFingerprint nodesFingerprint() {
+  Hash names;
   Hash hash;
   for (const node_record_t* node : table()) {
-    hash.add(node != nullptr);
+    names.add(node != nullptr ? node->name : nullptr);
     if (node == nullptr) continue;
     hash.add(node->name, node->features, node->gres, node->cpus_efctv, node->tot_sockets, node->tot_cores,
-             node->tpc, node->real_memory, node->mem_spec_limit);
+             node->tpc, node->real_memory, node->mem_spec_limit, node->config_ptr->weight);
     for (const auto* gres : Items<gres_state_t>(node->gres_list)) {
       hash.add(onNode(gres).gres_cnt_avail, onNode(gres).type_cnt);
     }
   }
-  return hash.value();
+  return {names.value(), hash.value()};
 }
 
-NodeSet drainedNodes() {
-  NodeSet drained;
-  for (const node_record_t* node : table()) drained.push_back(!takesJobs(node));
-  return drained;
+std::vector<NodeState> nodeStates() {
+  std::vector<NodeState> states;
+  std::ranges::transform(table(), std::back_inserter(states), stateOf);
+  return states;
 }
 
 bool nodesAreRegistering() { return std::ranges::any_of(table(), isRegistering); }
-
-NodeSet completingNodes() { return nodeSetOf(cg_node_bitmap); }
 
 }  // namespace cohort::slurm

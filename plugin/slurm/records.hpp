@@ -77,6 +77,11 @@ class Items {
   T* current_ = nullptr;
 };
 
+struct DestroyList {
+  void operator()(SlurmList list) const { list_destroy(list); }
+};
+using OwnedList = std::unique_ptr<std::remove_pointer_t<SlurmList>, DestroyList>;
+
 struct FreeBitmap {
   void operator()(bitstr_t* bitmap) const { FREE_NULL_BITMAP(bitmap); }
 };
@@ -95,6 +100,22 @@ Bitmap bitmapOfHostlist(char* hostlist);
 // A running job's one partition, or all that a pending job may start in.
 std::vector<part_record_t*> partitionsOf(const job_record_t& job);
 
+// A pending job's time limit, or INFINITE: its own, or what it would get in its current partition.
+inline uint32_t minutesOf(const job_record_t& job) {
+  if (job.time_limit != NO_VAL) return job.time_limit;
+  return job.part_ptr->default_time != NO_VAL ? job.part_ptr->default_time : job.part_ptr->max_time;
+}
+inline Time secondsOf(const job_record_t& job) {
+  return minutesOf(job) < NO_VAL ? Time{minutesOf(job)} * 60 : kNever;
+}
+
+inline std::int64_t priorityOf(const slurmdb_qos_rec_t* qos) {
+  return qos != nullptr && qos->priority < NO_VAL ? qos->priority : 0;
+}
+
+inline std::string nameOf(const slurmdb_qos_rec_t* qos) { return qos != nullptr ? stringOf(qos->name) : ""; }
+
+// Testing a job against the limits of a QOS creates its user's and its account's usage entries.
 class AssociationLocks {
  public:
   AssociationLocks() { assoc_mgr_lock(&levels_); }
@@ -103,7 +124,7 @@ class AssociationLocks {
   ~AssociationLocks() { assoc_mgr_unlock(&levels_); }
 
  private:
-  assoc_mgr_lock_t levels_{.assoc = READ_LOCK, .qos = READ_LOCK, .tres = READ_LOCK};
+  assoc_mgr_lock_t levels_{.assoc = READ_LOCK, .qos = WRITE_LOCK, .tres = READ_LOCK};
 };
 
 class Hash {
@@ -141,13 +162,6 @@ inline bool memoryIsConsumable() { return (slurm_conf.select_type_param & CR_MEM
 inline bool allocatesSockets() { return (slurm_conf.select_type_param & CR_SOCKET) != 0; }
 inline bool oneTaskPerCore() { return (slurm_conf.select_type_param & CR_ONE_TASK_PER_CORE) != 0; }
 #endif
-
-inline int qosCountOf([[maybe_unused]] const job_record_t& job) {
-#if SLURM_SINCE(24, 11)
-  if (job.qos_list != nullptr) return list_count(job.qos_list);
-#endif
-  return 1;
-}
 
 // With several partitions or QOS, the schedulers read these in place of the job's priority: for each
 // partition, one for each QOS.

@@ -2,8 +2,19 @@
 
 #include <algorithm>
 
+#include "plugin/slurm/devices.hpp"
+
 namespace cohort::slurm {
 namespace {
+
+// Slurm's filter visits every node, and the planner compares CPUs and memory anyway.
+bool asksMoreThanAmounts(const job_record_t& job) {
+  const multi_core_data_t* layout = job.details->mc_ptr;
+  const auto isSet = [](uint16_t count) { return count > 1 && count < NO_VAL16; };
+  return job.details->pn_min_tmp_disk > 0 || job.details->pn_min_cpus > job.details->cpus_per_task ||
+         (layout != nullptr && (isSet(layout->sockets_per_node) || isSet(layout->cores_per_socket) ||
+                                isSet(layout->threads_per_core)));
+}
 
 void excludeOtherCores(const Slots& slots, bitstr_t* excluded, bitoff_t first) {
   for (int core = 0; core < node_record_table_ptr[slots.node]->tot_cores; ++core) {
@@ -11,36 +22,34 @@ void excludeOtherCores(const Slots& slots, bitstr_t* excluded, bitoff_t first) {
   }
 }
 
-// A job may name several reservations, or none, which is one null.
-std::vector<slurmctld_resv_t*> reservationsOf(const job_record_t& job) {
-  std::vector<slurmctld_resv_t*> reservations;
-  SlurmList named = isBeingTried(job) ? nullptr : job.resv_list;
-  for (auto* reservation : Items<slurmctld_resv_t>(named)) reservations.push_back(reservation);
-  if (reservations.empty()) reservations.push_back(job.resv_ptr);
-  return reservations;
-}
-
 }  // namespace
 
-Unreserved::Unreserved(job_record_t& job, Time start) {
-  const Override reservation(job.resv_ptr);
-  const Override id(job.resv_id, job.resv_ptr != nullptr ? job.resv_ptr->resv_id : job.resv_id);
-  time_t when = start;
-  bitstr_t* nodes = nullptr;
-  bool overlap = false;
-  const int status = job_test_resv(&job, &when, false, &nodes, &reserved_, &overlap, true);
-  nodes_.reset(nodes);
-  if (status != SLURM_SUCCESS || nodes == nullptr || job.part_ptr->node_bitmap == nullptr) {
-    nodes_ = bitmapOf({});
-  } else {
-    bit_and(nodes, job.part_ptr->node_bitmap);
+UsableNodes::UsableNodes(job_record_t& job, Time start) : nodes_(bitmapOf({})) {
+  if (job.part_ptr->node_bitmap == nullptr) return;
+  bit_or(nodes(), job.part_ptr->node_bitmap);
+  if (job.details->exc_node_bitmap != nullptr) bit_and_not(nodes(), job.details->exc_node_bitmap);
+  if (asksMoreThanAmounts(job)) {
+    const Override features(job.details->feature_list_use, nullptr);
+    job_req_node_filter(&job, nodes(), true);
   }
+
+  withUnconsumedGres(job, nodes());
+
+  bitstr_t* left = nullptr;
+  bool overlap = false;
+  const int status = job_test_resv(&job, &start, false, &left, &reserved_, &overlap, true);
+  Bitmap unreserved(left);
+  if (status != SLURM_SUCCESS || left == nullptr) unreserved = bitmapOf({});
+  // Within its own reservation, a job does not wait for the nodes outside.
+  lacksReservedNodes_ =
+      status != SLURM_SUCCESS || (job.resv_name == nullptr && bit_super_set(nodes(), unreserved.get()) == 0);
+  bit_and(nodes(), unreserved.get());
 }
 
 #if SLURM_SINCE(23, 11)
 
-Unreserved::~Unreserved() { reservation_delete_resv_exc_parts(&reserved_); }
-Reserved* Unreserved::reserved() { return &reserved_; }
+UsableNodes::~UsableNodes() { reservation_delete_resv_exc_parts(&reserved_); }
+Reserved* UsableNodes::reserved() { return &reserved_; }
 
 Confinement::Confinement(Reserved* already, std::span<const Slots> slots) : reserved_(already) {
   if (slots.empty()) return;
@@ -60,8 +69,8 @@ Confinement::Confinement(Reserved* already, std::span<const Slots> slots) : rese
 
 #else
 
-Unreserved::~Unreserved() { FREE_NULL_BITMAP(reserved_); }
-Reserved* Unreserved::reserved() { return reserved_; }
+UsableNodes::~UsableNodes() { FREE_NULL_BITMAP(reserved_); }
+Reserved* UsableNodes::reserved() { return reserved_; }
 
 // One bitmap has the cores of the whole cluster.
 Confinement::Confinement(Reserved* already, std::span<const Slots> slots) : reserved_(already) {
@@ -74,21 +83,5 @@ Confinement::Confinement(Reserved* already, std::span<const Slots> slots) : rese
 }
 
 #endif
-
-NodeSet JobRecord::allowedNodes(Time now) const {
-  job_record_t& job = recordOf(*this);
-  const Bitmap allowed = bitmapOf({});
-  for (part_record_t* partition : partitionsOf(job)) {
-    for (slurmctld_resv_t* reservation : reservationsOf(job)) {
-      const Override inPartition(job.part_ptr, partition);
-      const Override inReservation(job.resv_ptr, reservation);
-      bit_or(allowed.get(), Unreserved(job, now).nodes());
-    }
-  }
-  // Not exc_node_bitmap, which backfill adds to while it starts a job.
-  if (job.details->exc_nodes != nullptr)
-    bit_and_not(allowed.get(), bitmapOfHostlist(job.details->exc_nodes).get());
-  return nodeSetOf(allowed.get());
-}
 
 }  // namespace cohort::slurm

@@ -5,25 +5,34 @@
 
 namespace cohort::slurm {
 
-// What reservations leave a job that starts at this time, in its current partition.
-class Unreserved {
+// The nodes of the job's current partition that suit it, whatever their features, and that neither --exclude
+// nor a reservation keeps from it if it starts at this time.
+class UsableNodes {
  public:
-  Unreserved(job_record_t& job, Time start);
-  Unreserved(const Unreserved&) = delete;
-  Unreserved& operator=(const Unreserved&) = delete;
-  ~Unreserved();
+  UsableNodes(job_record_t& job, Time start);
+  UsableNodes(const UsableNodes&) = delete;
+  UsableNodes& operator=(const UsableNodes&) = delete;
+  ~UsableNodes();
 
   bitstr_t* nodes() const { return nodes_.get(); }
   Reserved* reserved();
+  bool lacksReservedNodes() const { return lacksReservedNodes_; }
 
  private:
   Bitmap nodes_;
+  bool lacksReservedNodes_ = false;
 #if SLURM_SINCE(23, 11)
   Reserved reserved_{};
 #else
   Reserved* reserved_ = nullptr;
 #endif
 };
+
+// Leaves those that neither ExclusiveUser nor MCS keeps from the job now.
+inline void keepShared(job_record_t& job, bitstr_t* nodes) {
+  filter_by_node_owner(&job, nodes);
+  filter_by_node_mcs(&job, slurm_mcs_get_select(&job), nodes);
+}
 
 // What is reserved already, and on the nodes of `slots` every other core too.
 class Confinement {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "plugin/slurm/job.hpp"
+#include "plugin/slurm/choice.hpp"
 
 namespace cohort::slurm {
 
@@ -21,12 +21,14 @@ class Selection {
 
   virtual Purpose purpose() const = 0;
   virtual JobRecord job() const = 0;
-  virtual std::string_view partition() const = 0;  // The one being tried.
-  virtual bool offers(NodeId node) const = 0;
+  virtual Choice choice() const = 0;  // The one being tried.
   // Slurm asks for only some of the job's nodes now, for a count in its constraint.
   virtual bool isPartial() const = 0;
-  // Slurm offers only the nodes of the job's --prefer now.
-  virtual bool triesPreference() const = 0;
+  // Slurm offers the nodes of the lowest Weight first, and then more and more.
+  virtual bool offers(NodeId node) const = 0;
+
+  // If these resources give the type of all their GPUs, tryOn() gives the job no GPU of another type.
+  virtual void keepToGpuTypes(const Resources& planned) = 0;
 
   // Each of these may be called several times. The last call's outcome, with its bitmap, allocation and
   // start time, is what Slurm gets.
@@ -41,9 +43,26 @@ class Selection {
   virtual void refuse() = 0;
 };
 
-// Whether cons_tres could start the job on these nodes, in that partition, once those jobs have gone, and
-// its accounting limits allow it. It forgets the devices that a try has chosen, so call it before any try.
-bool wouldFit(JobRecord job, std::string_view partition, std::span<const NodeId> nodes,
+// These leave the job as it was, but for the devices that a try has chosen: so call them before any try.
+
+// Lets `decide` make tries as for a start, on the nodes that the job may use and that have its features. They
+// may be completing a job.
+void rehearse(JobRecord job, const Choice& choice, const std::function<void(Selection&)>& decide);
+// Whether cons_tres could start the job on these nodes once those jobs have gone.
+bool wouldFit(JobRecord job, const Choice& choice, std::span<const NodeId> nodes,
               std::span<const JobRecord> gone);
+// What it would get at the least, and on how many nodes, if all that it may use were idle and in service.
+struct Extent {
+  Count nodes = 0;
+  Resources resources;
+};
+std::optional<Extent> leastExtent(JobRecord job, const Choice& choice);
+
+struct EarliestStart {
+  Time time = 0;
+  std::vector<NodeId> nodes;
+};
+// If running jobs use their whole time limits. Dear.
+std::optional<EarliestStart> earliestStart(JobRecord job, const Choice& choice);
 
 }  // namespace cohort::slurm

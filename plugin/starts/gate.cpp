@@ -1,9 +1,11 @@
+// The gate's answers to Slurm. start.cpp has the starts that the engine makes itself.
 #include "plugin/starts/gate.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "plugin/jobs/second_opinion.hpp"
 #include "plugin/starts/wider_placements.hpp"
 
 namespace cohort {
@@ -16,140 +18,163 @@ using Purpose = Selection::Purpose;
 // What Slurm itself answers when jobs without a time limit are in the way.
 constexpr Time kYear = Time{365} * 24 * 60 * 60;
 
+std::string queueOf(const Selection& selection, const LiveCluster& cluster) {
+  const slurm::Choice choice = selection.choice();
+  return std::string(cluster.chooser().queueOf(choice.partition, selection.job().account(), choice.qos));
+}
+
 }  // namespace
 
-void Gate::select(Selection& selection, Time now) {
+void Gate::select(Selection& selection, bool mayPlan, Time now) {
   const JobRecord record = selection.job();
-  if (!cluster_.enforces()) return observe(selection, now);
-
-  if (const JobId last = std::exchange(lastGranted_, 0); last != record.id()) {
-    if (const Promise* promise = promises_.find(last); promise != nullptr && promise->granted) {
-      promises_.overruled(last, now);
-    }
-  }
-  if (selection.purpose() == Purpose::Backfill) promises_.backfillRuns(now);
   const bool isEstimate = selection.purpose() == Purpose::Estimate;
-  if (cluster_.hasQueue(selection.partition()))
-    return isEstimate ? estimate(selection, now) : admit(selection, now);
-  selection.passThrough(isEstimate ? std::vector<NodeId>()
-                                   : promises_.withheldFrom(record.id(), now + record.timeLimit()));
+  if (!cluster_.enforces()) return observe(selection, now);
+  if (!queueOf(selection, cluster_).empty())
+    return isEstimate ? estimate(selection, now) : admit(selection, mayPlan, now);
+  if (isEstimate || launching_ != nullptr) return static_cast<void>(selection.passThrough());
+  // In another of its partitions, others may have made way for it.
+  if (const Promise* promise = promises_.find(record.id()); promise != nullptr && promise->hasPreempted)
+    return selection.refuse();
+  selection.passThrough(promises_.withheldFrom(record, now));
 }
 
-void Gate::admit(Selection& selection, Time now) {
+// Of the starts that Slurm attempts by itself, only those of srun and salloc cannot wait for the engine.
+void Gate::admit(Selection& selection, bool mayPlan, Time now) {
   const JobRecord record = selection.job();
-  const bool starts = selection.purpose() == Purpose::Start;
+  const bool isOurs = launching_ != nullptr && launching_->job == record.id();
+  if (!isOurs && (selection.purpose() != Purpose::Start || !record.isInteractive() || record.leader() != 0))
+    return selection.refuse();
   Promise* promise = promises_.find(record.id());
-  if (promise == nullptr && !selection.isPartial()) promise = planOnTheSpot(record, now);
+  if (promise == nullptr && mayPlan && !selection.isPartial()) promise = planOnTheSpot(record, now);
+  if (promise == nullptr) return selection.refuse();
 
-  // Only the planner's thread may preempt and split arrays.
-  const bool usable = promise != nullptr && promise->start.partition == selection.partition() &&
-                      record.arrayTasksLeft() == 0 && (promise->confirmed || promise->start.victims.empty());
-  if (!usable) {
-    // Ranked too high, it has blocked jobs that can start.
-    if (starts && !record.priorityIsFixed() && record.priority() >= priorityOf(Rank::Unqueued, 0))
-      promises_.wantPass();
-    return selection.refuse();
-  }
+  const slurm::Choice choice = selection.choice();
+  const bool isAsPromised = promise->start.victims.empty() && promise->stage != Stage::Planned &&
+                            promise->choice.timeLimit == 0 && choice.partition == promise->choice.partition &&
+                            choice.qos == promise->choice.qos &&
+                            choice.reservation == promise->choice.reservation;
+  if (!isOurs && !isAsPromised) return selection.refuse();
+  selection.keepToGpuTypes(totalOf(promise->start.holdings));
+  const std::vector<NodeId>& nodes = isOurs ? launching_->nodes : promise->nodes;
+  if (selection.isPartial()) return static_cast<void>(selection.tryOn(nodes, false));
 
-  const auto isOffered = [&](NodeId node) { return selection.offers(node); };
-  if (starts && selection.triesPreference() && !std::ranges::all_of(promise->nodes, isOffered) &&
-      promise->readySince != 0) {
-    promise->missedPreference = true;
-    return selection.refuse();
-  }
-
-  bool fits = place(selection, *promise, now);
-  if (fits && starts && !selection.isPartial()) fits = isWithinQuota(*promise, totalOf(record.holdings()));
-  if (fits && !starts) fits = promises_.hasQuota(*promise);
-  if (starts) {
-    promise->refused = !fits;
-    promise->granted = fits && !selection.isPartial();
-    lastGranted_ = record.id();
-  }
-  if (!fits) selection.refuse();
+  const auto isStillToCome = [&](NodeId node) {
+    return !selection.offers(node) && takesJobs(cluster_.stateOf(node));
+  };
+  const bool fits =
+      std::ranges::none_of(nodes, isStillToCome) &&
+      (isOurs ? place(selection, *promise, nodes) : placeAnywhere(selection, *promise, {}, now));
+  if (!fits || !isWithinQuota(*promise, totalOf(record.holdings()))) selection.refuse();
 }
 
-// For a job that the planner has not seen yet, such as srun's, or that only Slurm had been holding up.
 Promise* Gate::planOnTheSpot(JobRecord record, Time now) {
   constexpr int kMostStarts = 16;  // Of other jobs, which are ahead of it.
-  if (!mirror_.recall(record, now)) return nullptr;
-  Promise* promise = nullptr;
-  for (int starts = 0; promise == nullptr && starts < kMostStarts && promises_.decide(now); ++starts) {
-    promise = promises_.find(record.id());
+  const JobId job = record.id();
+  const auto waits = [&] {
+    return mirror_.find(job) != nullptr && mirror_.find(job)->standing == Standing::Waiting;
+  };
+  if (const Entry* entry = mirror_.find(job); entry != nullptr && entry->standing != Standing::Outside)
+    return nullptr;
+  mirror_.reread(job, now);
+  for (int rounds = 0; waits() && rounds < kMostStarts; ++rounds) {
+    if (promises_.plan(now, 1)) {
+      promises_.adopt(now);
+      const Promise* promise = promises_.find(job);
+      if (promise != nullptr && (promise->start.victims.empty() || !cluster_.enforces()))
+        promises_.check(job, now);
+    } else if (!cluster_.enforces() ||
+               !takeSecondOpinion(record, cluster_.planner().explain(job),
+                                  promises_.withheldFrom(record, now), cluster_, mirror_, now)) {
+      break;
+    }
   }
-  if (promise != nullptr && record.isInteractive()) promise->mayWiden = true;
-  return promise;
+  return promises_.find(job);
 }
 
-bool Gate::place(Selection& selection, const Promise& promise, Time now) {
-  const bool all = !selection.isPartial();
-  const std::vector<slurm::Slots> slots = slotsOf(cluster_, promise.start);
-  if (!slots.empty() && all) {
-    if (selection.tryOn(promise.nodes, all, slots)) return true;
+bool Gate::place(Selection& selection, const Promise& promise, std::span<const NodeId> nodes) {
+  if (const std::vector<slurm::Slots> slots = slotsOf(cluster_, promise.start); !slots.empty()) {
+    if (selection.tryOn(nodes, true, slots)) return true;
     if (!mayLeaveSlots(cluster_, promise.topology)) return false;
   }
-  if (selection.tryOn(promise.nodes, all)) return true;
-  if (!promise.mayWiden) return false;
-  if (all && promise.topology.segmentSize == 0 && selection.tryOn(promise.nodes, false)) return true;
-  return std::ranges::any_of(promises_.widerPlacementsOf(promise, selection.job(), now),
-                             [&](const std::vector<NodeId>& nodes) { return selection.tryOn(nodes, false); });
+  return selection.tryOn(nodes, true) || (promise.topology.segmentSize == 0 && selection.tryOn(nodes, false));
 }
 
-// More than was planned goes back to the planner even if it fits, since the rest may be promised or held.
-bool Gate::isWithinQuota(Promise& promise, const Resources& allocated) {
-  const Start& start = promise.start;
-  const Resources planned = totalOf(start.holdings);
-  const FailedStarts* failedStarts = mirror_.find(start.job)->failedStarts.get();
-  const Resources least = failedStarts != nullptr ? failedStarts->leastDemand : Resources();
-  Resources larger = least;
-  for (const auto& [name, amount] : allocated) {
-    const Amount charged = std::max(amountOf(planned, name), amountOf(least, name));
-    if (amount > charged && cluster_.covers(start.partition, name)) larger[name] = amount;
+// On its own nodes, or else within ever wider domains around them.
+bool Gate::placeAnywhere(Selection& selection, const Promise& promise, const std::vector<NodeId>& taken,
+                         Time now) {
+  const auto isBusy = [&](NodeId node) {
+    return !takesJobs(cluster_.stateOf(node)) || std::ranges::count(taken, node) > 0;
+  };
+  if (std::ranges::none_of(promise.nodes, isBusy) && place(selection, promise, promise.nodes)) return true;
+  if (!mayLeaveSlots(cluster_, promise.topology)) return false;
+  for (std::vector<NodeId>& nodes : promises_.widerPlacementsOf(promise, selection.job(), now)) {
+    std::erase_if(nodes, isBusy);
+    if (selection.tryOn(nodes, false)) return true;
   }
-  if (larger == least) return core::fits(cluster_.demandOf(start.partition, start.flavors, allocated));
-  promise.largerDemand = std::move(larger);
+  return false;
+}
+
+// More than was planned also has to leave what is promised to others, and must not make a borrower of a job
+// that was to be none. Otherwise the planner decides again.
+bool Gate::isWithinQuota(const Promise& promise, const Resources& allocated) {
+  const Start& start = promise.start;
+  const core::Demand demand = cluster_.demandOf(start.queue, start.flavors, allocated);
+  const Resources planned = totalOf(start.holdings);
+  const JobFindings* findings = mirror_.find(start.job)->findings.get();
+  Resources larger = findings != nullptr ? findings->leastDemand : Resources();
+  bool isLarger = false;
+  bool lacksFlavor = false;
+  for (const auto& [name, amount] : allocated) {
+    if (amount <= std::max(amountOf(planned, name), amountOf(larger, name)) ||
+        !cluster_.covers(start.queue, name))
+      continue;
+    larger[name] = amount;
+    isLarger = true;
+    lacksFlavor = lacksFlavor || !start.flavors.contains(name);
+  }
+  if (!isLarger) return core::fits(demand);
+
+  const core::Demand others = promises_.demandBeside(promise);
+  const core::WithDemand promised(others);
+  if (!lacksFlavor && core::fits(demand) && (start.borrowing || !core::wouldBorrow(demand))) return true;
+  tooLarge_ = std::move(larger);
   return false;
 }
 
 void Gate::estimate(Selection& selection, Time now) {
   const JobRecord record = selection.job();
-  Planner& planner = cluster_.planner();
   std::optional<Forecast> forecast;
   if (const Promise* promise = promises_.find(record.id())) {
     forecast = Forecast{record.id(), mirror_.find(record.id())->expectedStart, promise->nodes};
   } else {
-    Description description = describePending(record, cluster_, now);
-    Job& job = description.job;
-    if (!description.error.empty()) return selection.refuse();
+    const std::string partition = selection.choice().partition;
+    if (whyNever(record, partition, cluster_, now)) return selection.refuse();
+    Job job = describePending(record, nullptr, cluster_, now).job;
+    std::erase_if(job.variants, [&](const Variant& variant) { return variant.partition != partition; });
     if (job.variants.empty()) return static_cast<void>(selection.passThrough());
-    // It stands alone, under an id that no job has.
-    job.id = JobId{1} << 32;
     job.leader = 0;
-    forecast = planner.forecast(job);
-    if (!forecast) {
-      planner.put(job);
-      const bool never = planner.explain(job.id).permanent;
-      planner.erase(job.id);
-      mirror_.touch();
-      if (never) return selection.refuse();
-    }
+    forecast = cluster_.planner().forecast(job);
   }
-  const bool placed = (forecast && selection.tryOn(forecast->nodes, false)) || selection.passThrough();
-  if (placed) record.setExpectedStart(std::clamp(forecast ? forecast->time : kNever, now, now + kYear));
+  if (forecast && selection.tryOn(forecast->nodes, false))
+    return record.setExpectedStart(std::clamp(forecast->time, now, now + kYear));
+  if (selection.passThrough() && forecast)
+    record.setExpectedStart(std::clamp(std::max(forecast->time, record.startTime()), now, now + kYear));
 }
 
-// Nothing that goes wrong here may change what Slurm does.
+// Nothing here may change what Slurm does, so the planner is asked before cons_tres.
 void Gate::observe(Selection& selection, Time now) {
   const JobRecord record = selection.job();
-  const bool watched = selection.purpose() == Purpose::Start && !selection.isPartial() &&
-                       cluster_.hasQueue(selection.partition());
+  const std::string queue = queueOf(selection, cluster_);
+  const bool watched = selection.purpose() == Purpose::Start && !selection.isPartial() && !queue.empty();
+  if (watched && promises_.find(record.id()) == nullptr) planOnTheSpot(record, now);
+  if (watched) promises_.check(record.id(), now);
   if (!selection.passThrough() || !watched) return;
-  if (promises_.find(record.id()) == nullptr) planOnTheSpot(record, now);
-  if (const Promise* promise = promises_.find(record.id())) return promises_.observe(*promise, record);
 
   const Entry* entry = mirror_.find(record.id());
-  if (entry == nullptr || entry->standing != Standing::Waiting) return;
-  const Wait wait = cluster_.planner().explain(record.id());
+  const Wait wait = entry != nullptr && entry->standing == Standing::Waiting
+                        ? cluster_.planner().explain(record.id())
+                        : Wait();
+  metrics_.observer().started(record.id(), queue, wait.reason != Reason::Ready, now);
   if (wait.reason == Reason::Ready) return;
   slurm::logInfo(
       fmt::format("would keep job {} waiting: {}", record.name(), reasonText(wait.reason, wait.message)));

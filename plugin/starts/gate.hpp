@@ -1,5 +1,5 @@
-// Every start passes here, whoever in Slurm attempts it. A job of a queue starts only on a promise, and only
-// if what cons_tres really allocates fits the ledger: so no limit can be exceeded, whatever the plan says.
+// Every start passes here, whoever attempts it. A job of a queue starts only on a promise, and only if what
+// cons_tres really allocates fits the ledger: so no limit can be exceeded, whatever the plan says.
 #pragma once
 
 #include "plugin/starts/promises.hpp"
@@ -8,24 +8,42 @@ namespace cohort {
 
 class Gate {
  public:
-  Gate(LiveCluster& cluster, Mirror& mirror, Promises& promises)
-      : cluster_(cluster), mirror_(mirror), promises_(promises) {}
+  Gate(LiveCluster& cluster, Mirror& mirror, Promises& promises, Metrics& metrics)
+      : cluster_(cluster), mirror_(mirror), promises_(promises), metrics_(metrics) {}
 
-  void select(slurm::Selection& selection, Time now);
+  // From hooks::select. Unless `mayPlan`, only what is promised already can start.
+  void select(slurm::Selection& selection, bool mayPlan, Time now);
+  // Starts a promised job with all its parts, if cons_tres finds room. A promise that is Ready and finds none
+  // is given up. Not from a hook.
+  void start(JobId job, Time now);
 
  private:
-  void admit(slurm::Selection& selection, Time now);
+  struct Placement {
+    JobId job = 0;
+    slurm::Choice choice;
+    std::vector<NodeId> nodes;
+    core::Demand demand;
+  };
+
+  void admit(slurm::Selection& selection, bool mayPlan, Time now);
   void observe(slurm::Selection& selection, Time now);
   void estimate(slurm::Selection& selection, Time now);
-
   Promise* planOnTheSpot(slurm::JobRecord record, Time now);
-  bool place(slurm::Selection& selection, const Promise& promise, Time now);
-  bool isWithinQuota(Promise& promise, const Resources& allocated);
+
+  bool place(slurm::Selection& selection, const Promise& promise, std::span<const NodeId> nodes);
+  bool placeAnywhere(slurm::Selection& selection, const Promise& promise, const std::vector<NodeId>& taken,
+                     Time now);
+  bool isWithinQuota(const Promise& promise, const Resources& allocated);
+  std::optional<Placement> rehearse(JobId job, const std::vector<NodeId>& taken, Time now);
+  bool launch(const Placement& placement, Time now);
+  void giveUp(JobId job, Time now);
 
   LiveCluster& cluster_;
   Mirror& mirror_;
   Promises& promises_;
-  JobId lastGranted_ = 0;
+  Metrics& metrics_;
+  const Placement* launching_ = nullptr;
+  Resources tooLarge_;  // What cons_tres would have allocated in this start, if the quota did not allow it.
 };
 
 }  // namespace cohort

@@ -1,108 +1,116 @@
-// A start that the planner has decided is a promise until Slurm carries it out. One that Slurm does not carry
-// out is withdrawn, so that it holds nobody up.
+// A start that the planner has decided is a promise until the job runs. One that cannot be kept is withdrawn,
+// so that it holds nobody up.
 #pragma once
 
 #include <map>
 
-#include "plugin/engine/sliced_task.hpp"
 #include "plugin/slurm/selection.hpp"
 #include "plugin/starts/reclaim.hpp"
+#include "plugin/starts/unqueued_holds.hpp"
 
 namespace cohort {
 
+// Each stage but the first has a deadline, at which the promise is withdrawn and the job is planned anew.
+enum class Stage : std::uint8_t {
+  Planned,     // Slurm has not been asked, and no victim is touched. Becomes any other in the same step.
+  Clearing,    // Victims, its own or others', still have its nodes or its quota. Becomes Completing or Ready.
+  Completing,  // Jobs have ended on its nodes, and their epilogs have not. Becomes Ready.
+  Ready,       // Nothing is in its way, and it starts as soon as Slurm starts any job. May become Completing.
+  Observed,    // In Observe mode: it has been logged, and stands for a while so that the plan can go on.
+};
+
 struct Promise {
   Start start;
-  std::vector<NodeId> nodes;
-  TopologyRequest topology;
-  Clock::time_point made;
-  JobId array = 0;         // What is left of the array that it was split off.
-  bool confirmed = false;  // It has been checked against the job's record, and its victims are on their way.
-  bool isVoid = false;     // It counted on victims that have been spared.
-  bool hasPreempted = false;
-  bool needsBackfill = false;  // Slurm's main scheduler cannot start it.
-  bool mayWiden = false;       // cons_tres may take other nodes.
-  Time readySince = 0;         // 0 while other jobs are in the way.
-  Time backfilledAt = 0;       // When backfill first ran after it came to need that.
-  Time nextLook = 0;           // For other nodes, while jobs are in the way.
-  int refusals = 0;
+  Stage stage = Stage::Planned;
+  Time deadline = kNever;
+  Clock::time_point made = Clock::now();
+  std::vector<NodeId> nodes;  // The planner's, until cons_tres has found others.
 
-  // What the gate has seen since the last review.
-  bool refused = false;
-  bool missedPreference = false;  // Slurm has offered it only the nodes of its --prefer.
-  bool granted = false;    // If the job is still pending after that, one of Slurm's own limits stopped it.
-  Resources largerDemand;  // What cons_tres would have allocated, if that is more than was planned.
+  // From the confirmation.
+  slurm::Choice choice;
+  TopologyRequest topology;
+  bool neverBorrows = false;
+  JobId array = 0;            // What is left of the array that it was split off.
+  bool hasPreempted = false;  // Others have lost their work for it.
+
+  Time nextLook = 0;  // For other nodes, while its own are not free.
 };
 
 class Promises {
  public:
-  Promises(LiveCluster& cluster, Mirror& mirror, Reclaim& reclaim, Metrics& metrics)
-      : cluster_(cluster), mirror_(mirror), reclaim_(reclaim), metrics_(metrics) {}
+  Promises(LiveCluster& cluster, Mirror& mirror, Reclaim& reclaim, UnqueuedHolds& unqueuedHolds,
+           Metrics& metrics)
+      : cluster_(cluster),
+        mirror_(mirror),
+        reclaim_(reclaim),
+        unqueuedHolds_(unqueuedHolds),
+        metrics_(metrics) {}
 
-  // Asks the planner for one more start, and returns false if there is none. It leaves Slurm's jobs alone, so
-  // a hook may call it.
-  bool decide(Time now);
-  // Whether decide() would find nothing.
+  // Asks the planner for some more starts, and returns false if there are none. It needs no lock of
+  // slurmctld. Nothing else may use the mirror or the planner until adopt() has made promises of them.
+  bool plan(Time now, int mostStarts);
+  void adopt(Time now);
+  // Whether plan() would find nothing.
   bool atRest(Time now) const;
 
-  // These two may split arrays and preempt, so no hook may call them.
-  // Checks the new promises, and sends their victims off.
-  void confirm(Time now);
-  // Ranks those that can start now first, and withdraws those that have failed.
-  void review(Time now);
+  // Asks Slurm about the new promises, and sends their victims off. Returns whether an array has given up a
+  // task, and so has more to plan. It may split arrays and preempt, so no hook may call it.
+  bool confirm(Time now);
+  // The part of that which a hook may do, for a promise without victims. Returns whether it still stands.
+  bool check(JobId job, Time now) { return checked(job, now).has_value(); }
+  // Moves each promise to the stage that it has reached, or withdraws it. Returns those that should be tried
+  // now.
+  std::vector<JobId> review(Time now);
 
   Promise* find(JobId job);
   bool empty() const { return promises_.empty(); }
-  // Whether the quota is free now, and not only once victims have left.
-  bool hasQuota(const Promise& promise);
-  // Logs it, in Observe mode.
-  void observe(const Promise& promise, slurm::JobRecord record);
+  // The job has begun.
   void kept(slurm::JobRecord record, Time now);
-  // For one that was granted, but did not start.
-  void overruled(JobId job, Time now);
+  void withdrawAll(Time now);
 
+  // Ways to give up a promise. The job is planned again:
+  void replan(JobId job, Time now);                               // at once, but not again and again;
+  void replanWith(JobId job, const Resources& demand, Time now);  // as a larger one;
+  void avoid(JobId job, Time now);                                // on other nodes;
+  void backOff(JobId job, Time now, const std::string& reason,
+               slurm::WaitReason limit = 0);  // after a pause.
+
+  // As charges on the ledger: what this promise was planned with, and what all others were.
+  core::Demand demandOf(const Promise& promise);
+  core::Demand demandBeside(const Promise& promise);
   // The nodes that are promised or held for others, as far as this job would be in their way.
-  std::vector<NodeId> withheldFrom(JobId job, Time end);
+  std::vector<NodeId> withheldFrom(slurm::JobRecord record, Time now);
   std::vector<std::vector<NodeId>> widerPlacementsOf(const Promise& promise, slurm::JobRecord record,
                                                      Time now);
-
-  void backfillRuns(Time now) { backfilledAt_ = now; }
-  // Slurm's scheduler has to run (again).
-  void wantPass() { wantsPass_ = true; }
-  bool wantsPass() const { return wantsPass_; }
-  bool takeWantsPass() { return std::exchange(wantsPass_, false); }
 
  private:
   void add(Start start, Time now);
   bool displace(JobId job, JobId rival, Time now);
   void withdraw(JobId job, Time now);
-  void replan(JobId job, Time now);
-  void replanWith(const Promise& promise, const Resources& demand, Time now);
-  void avoid(const Promise& promise, Time now);
-  void backOff(JobId job, Time now, bool recallable, const std::string& reason);
+  void keepOff(JobId job, std::span<const NodeId> nodes, Time until, const std::string& reason, Time now);
 
-  void confirm(JobId job, Time now);
-  bool stillValid(const Promise& promise, slurm::JobRecord record, Time now);
-  void passToTask(slurm::JobRecord remainder, Time now);
-  bool fitsWithoutVictims(const Promise& promise, slurm::JobRecord record, Time now);
+  std::optional<Job> checked(JobId job, Time now);
+  bool yieldsToUnqueued(const Promise& promise, const Variant& variant, slurm::JobRecord record, Time now);
+  bool isShutOut(const Promise& promise, const Variant& variant, slurm::JobRecord record, Time now);
+  bool isWithinLimits(const Promise& promise, slurm::JobRecord record, Time now);
+  bool deservesVictims(const Promise& promise, const Description& description, slurm::JobRecord record,
+                       Time now);
+  void lengthen(Promise& promise, slurm::JobRecord record, Time now);
+  JobId passToTask(slurm::JobRecord remainder, Job job, Time now);
+  void observe(Promise& promise, slurm::JobRecord record, Time now);
 
-  void review(JobId job, const NodeSet& completing, Time now);
-  std::string obstacle(Promise& promise, slurm::JobRecord record, const NodeSet& completing, Time now);
-  bool fitsElsewhere(Promise& promise, slurm::JobRecord record, const NodeSet& completing, Time now);
-  bool isOverdue(Promise& promise, slurm::JobRecord record, Time now);
+  bool review(Promise& promise, Time now);
 
   LiveCluster& cluster_;
   Mirror& mirror_;
   Reclaim& reclaim_;
+  UnqueuedHolds& unqueuedHolds_;
   Metrics& metrics_;
+  Plan unadopted_;
   std::map<JobId, Promise> promises_;
   std::vector<JobId> unconfirmed_;
   std::optional<std::uint64_t> restingVersion_;
   Time plannedAt_ = 0;
-  Time lastKept_ = 0;
-  Time backfilledAt_ = 0;
-  Clock::duration looksLeft_{};  // In this review.
-  bool madeProgress_ = false;    // Slurm starts only so many jobs in one pass.
-  bool wantsPass_ = false;
 };
 
 }  // namespace cohort

@@ -42,7 +42,7 @@ std::vector<std::vector<NodeId>> widerPlacements(const LiveCluster& cluster, con
         const NodeId node = tree.nodeAt(leaf);
         if (seen[node]) continue;
         seen[node] = true;
-        if (!cluster.isDrained(node) && hasFlavors(planner.nodes()[node], planner.policy(), flavors)) {
+        if (cluster.isUsable(node) && hasFlavors(planner.nodes()[node], planner.policy(), flavors)) {
           nodes.push_back(node);
         }
       }

@@ -55,7 +55,7 @@ def test_a_heterogeneous_job_starts_whole_or_not_at_all(cluster):
 
     cluster.wait_state(parts, "RUNNING")
     wait_reason(
-        cluster, cluster.sbatch(f"-p alone {NODE}"), "CohortQuota: needs 8 gres/gpu of a100, 6 available"
+        cluster, cluster.sbatch(f"-p alone {NODE}"), "CohortQuota: needs 8 gres/gpu of a100; 6 available"
     )
 
 
@@ -155,7 +155,7 @@ def test_a_requeued_job_gives_back_its_quota_and_queues_again(cluster):
     waiting = cluster.sbatch(f"-p alone {NODE}")
     cluster.run(f"scontrol requeue {job}")
     cluster.wait_state(waiting, "RUNNING")
-    wait_reason(cluster, job, "CohortQuota: needs 16 gres/gpu of a100, 8 available")
+    wait_reason(cluster, job, "CohortQuota: needs 16 gres/gpu of a100; 8 available")
     assert cluster.job(job).system_comment == "(null)"
 
 

@@ -28,6 +28,7 @@ INVALID = "apiVersion: slurm-cohort/v1\nkind: Settings\nspec:\n  placement: Tigh
     "text, message", [(None, r"cohort.yaml:1: .*No such file"), (INVALID, r"cohort.yaml:4: .*'Tightest'")]
 )
 def test_a_cold_start_fails_without_a_valid_policy(cluster, text, message):
+    (cluster.dir / "state/cohort_policy").unlink()
     try:
         with pytest.raises(DaemonError, match=message):
             cluster.restart_controller(policy=text)

@@ -81,7 +81,7 @@ def test_a_team_at_its_limit_delays_nobody_and_is_told_why(cluster):
     for partition in ("speech", "open"):
         cluster.run(f"srun --immediate -p {partition} {NODE} true")
     for job in waiting:
-        wait_reason(cluster, job, "CohortQuota: needs 8 gres/gpu of a100, 4 available")
+        wait_reason(cluster, job, "CohortQuota: needs 8 gres/gpu of a100; 4 available")
 
 
 @pytest.mark.parametrize("when_can_borrow, expected", [("MayStopSearch", "a100"), ("TryNextFlavor", "h100")])

@@ -1,18 +1,20 @@
-#include "plugin/jobs/reasons.hpp"
+#include "plugin/engine/reasons.hpp"
 
 #include <algorithm>
+
+#include "plugin/jobs/second_opinion.hpp"
 
 namespace cohort {
 namespace {
 
-// So many jobs at the front of each queue get an expected start time.
+// So many jobs at the front of each queue get an expected start time, and a second opinion on their room.
 constexpr std::size_t kMostForecasts = 100;
 
 }  // namespace
 
 void Reasons::work(Time now) {
   for (const JobId job : mirror_.takeUnexplained()) newcomers_.add(job);
-  const auto explainOne = [&](JobId job) { explain(job, now); };
+  const auto explainOne = [&](JobId job) { explain(job, false, now); };
   newcomers_.work(explainOne);
   explanations_.work(explainOne, [&] { listWaiting(); });
   forecasts_.work([&](JobId job) { forecast(job, now); }, [&] { listFronts(); });
@@ -42,20 +44,29 @@ void Reasons::listFronts() {
   }
 }
 
-void Reasons::explain(JobId job, Time now) {
+void Reasons::explain(JobId job, bool isInFront, Time now) {
   Entry* entry = mirror_.find(job);
-  if (entry == nullptr || entry->standing != Standing::Waiting) return;
+  const std::optional<slurm::JobRecord> record = slurm::findJob(job);
+  if (entry == nullptr || entry->standing != Standing::Waiting || !record ||
+      record->fingerprint() != entry->fingerprint)
+    return;
   const Wait wait = cluster_.planner().explain(job);
-  // Only the nodes that it avoids for now could serve it.
-  if (wait.permanent && entry->failedStarts && !entry->failedStarts->avoided.empty()) {
-    entry->failedStarts->avoided.clear();
-    return mirror_.backOff(job, now, 1, false, entry->reason);
-  }
+  const JobFindings* findings = entry->findings.get();
+  const bool isInDoubt = isInFront || wait.permanent || (findings != nullptr && findings->measurement);
+  if (isInDoubt &&
+      takeSecondOpinion(*record, wait, promises_.withheldFrom(*record, now), cluster_, mirror_, now))
+    return;
   entry->reason = wait.reason == Reason::Ready ? "" : reasonText(wait.reason, wait.message);
+  if (findings != nullptr && !findings->avoided.empty() && wait.reason != Reason::Quota)
+    entry->reason = findings->whyAvoided;
   show(job, *entry);
 }
 
+// A job in front may hold up its queue, so a limit that it has reached must not go unseen for long.
 void Reasons::forecast(JobId job, Time now) {
+  if (const Entry* entry = mirror_.find(job); entry != nullptr && entry->standing == Standing::Waiting)
+    mirror_.refresh(job, now);
+  explain(job, true, now);
   Entry* entry = mirror_.find(job);
   if (entry == nullptr || entry->standing != Standing::Waiting) return;
   const std::optional<Forecast> forecast = cluster_.planner().forecast(job);
@@ -63,10 +74,8 @@ void Reasons::forecast(JobId job, Time now) {
   show(job, *entry);
 }
 
-// The job may have been cancelled since it was read.
 void Reasons::show(JobId job, const Entry& entry) {
-  const std::optional<slurm::JobRecord> record = slurm::findJob(job);
-  if (record && record->phase(std::time(nullptr)) == slurm::Phase::Eligible) mirror_.show(*record, entry);
+  if (const std::optional<slurm::JobRecord> record = slurm::findJob(job)) mirror_.show(*record, entry);
 }
 
 }  // namespace cohort

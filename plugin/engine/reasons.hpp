@@ -3,13 +3,14 @@
 #pragma once
 
 #include "plugin/engine/sliced_task.hpp"
-#include "plugin/jobs/mirror.hpp"
+#include "plugin/starts/promises.hpp"
 
 namespace cohort {
 
 class Reasons {
  public:
-  Reasons(LiveCluster& cluster, Mirror& mirror) : cluster_(cluster), mirror_(mirror) {}
+  Reasons(LiveCluster& cluster, Mirror& mirror, Promises& promises)
+      : cluster_(cluster), mirror_(mirror), promises_(promises) {}
 
   // One slice of each kind of work. The planner is at rest.
   void work(Time now);
@@ -17,7 +18,7 @@ class Reasons {
   Clock::time_point nextWork() const;
 
  private:
-  void explain(JobId job, Time now);
+  void explain(JobId job, bool isInFront, Time now);
   void forecast(JobId job, Time now);
   void listWaiting();
   void listFronts();
@@ -25,6 +26,7 @@ class Reasons {
 
   LiveCluster& cluster_;
   Mirror& mirror_;
+  Promises& promises_;
   SlicedTask newcomers_{20};
   SlicedTask explanations_{2, std::chrono::seconds(10)};
   SlicedTask forecasts_{1, std::chrono::seconds(10)};

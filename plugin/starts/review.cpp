@@ -1,0 +1,101 @@
+// Following promises from stage to stage.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "plugin/starts/promises.hpp"
+
+namespace cohort {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A job waits this long for the nodes that suit it best, before it may take others.
+constexpr auto kPatience = 1s;
+// Asking cons_tres for other nodes is dear. When hundreds of promises wait, they take turns.
+constexpr Time kLooksPerSecond = 20;
+// For a victim that is past its time, and for CompleteWait.
+constexpr Time kLongestDelay = 60;
+
+}  // namespace
+
+std::vector<JobId> Promises::review(Time now) {
+  std::vector<JobId> due;
+  bool freesNodes = false;
+  for (auto each = promises_.begin(); each != promises_.end();) {
+    const JobId job = each->first;
+    if (find(job) != nullptr) mirror_.skim(job, now);
+    if (find(job) != nullptr && each->second.stage != Stage::Planned && review(each->second, now))
+      due.push_back(job);
+    if (find(job) != nullptr) {
+      ++each;
+      continue;
+    }
+    reclaim_.spare(job, now);
+    each = promises_.erase(each);
+    freesNodes = true;
+  }
+  if (freesNodes && cluster_.enforces() && !mirror_.unqueued().empty()) slurm::schedule();
+  std::ranges::sort(due, {}, [&](JobId job) { return promises_.at(job).made; });
+  return due;
+}
+
+bool Promises::review(Promise& promise, Time now) {
+  const JobId job = promise.start.job;
+  const auto isUsable = [&](NodeId node) { return cluster_.isUsable(node); };
+  if (now >= promise.deadline || !std::ranges::all_of(promise.nodes, isUsable)) {
+    withdraw(job, now);
+    return false;
+  }
+  if (promise.stage == Stage::Observed) return false;
+
+  Entry& entry = *mirror_.find(job);
+  const auto enter = [&](Stage stage, Time deadline, std::string reason) {
+    if (std::exchange(promise.stage, stage) != stage || stage == Stage::Clearing) promise.deadline = deadline;
+    entry.reason = std::move(reason);
+    mirror_.show(*slurm::findJob(job), entry);
+  };
+  const std::vector<JobId> own =
+      promise.start.victims.empty() ? std::vector<JobId>() : reclaim_.victimsOf(job);
+  entry.expectedStart = std::max(now, reclaim_.endOf(own));
+  if (!own.empty()) {
+    enter(Stage::Clearing, reclaim_.endOf(own) + kLongestDelay,
+          fmt::format("CohortPreempting: waits for job {} to {}", namesOf(own),
+                      promise.hasPreempted ? "leave" : "reach its time limit"));
+    return false;
+  }
+  if (!core::fits(demandOf(promise))) {
+    if (reclaim_.empty()) {
+      backOff(job, now, reasonText(Reason::Quota, "another job took its quota"));
+    } else {
+      enter(Stage::Clearing, now + kLongestDelay,
+            "CohortAdmitted: waits for preempted jobs to give back its quota");
+    }
+    return false;
+  }
+
+  std::vector<NodeId> completing;
+  std::ranges::copy_if(promise.nodes, std::back_inserter(completing),
+                       [&](NodeId node) { return cluster_.stateOf(node) == NodeState::Completing; });
+  if (const std::vector<JobId> others = reclaim_.victimsOn(promise.nodes); !others.empty()) {
+    enter(Stage::Clearing, reclaim_.endOf(others) + kLongestDelay,
+          fmt::format("CohortAdmitted: waits for job {} to leave", namesOf(others)));
+  } else if (!completing.empty()) {
+    // The planner has given up on the nodes by then. A victim may take KillWait to die, and that is no cause
+    // for another.
+    const Time patience =
+        kCompletingPatience + 1 + (promise.hasPreempted ? cluster_.slurmConf().killWait : 0);
+    enter(Stage::Completing, now + patience,
+          fmt::format("{}: waits for jobs to complete on {}",
+                      promise.hasPreempted ? "CohortPreempting" : "CohortAdmitted",
+                      cluster_.hostlist(completing)));
+  } else {
+    enter(Stage::Ready, now + kLongestDelay, "");
+    return true;
+  }
+  if (Clock::now() - promise.made < kPatience || now < promise.nextLook) return false;
+  promise.nextLook = now + 1 + std::ssize(promises_) / kLooksPerSecond;
+  return true;
+}
+
+}  // namespace cohort
