@@ -93,10 +93,11 @@ void Options::list(const std::string& names, const std::string& placeholder, std
 void Options::require(const std::string& name) { app_->get_option(name)->required(); }
 
 void Options::restrict(const std::string& name, const std::vector<std::string>& choices) {
-  app_->get_option(name)->check(CLI::IsMember(choices));
+  app_->get_option(name)->transform(CLI::IsMember(choices, CLI::ignore_case));
 }
 
 int dispatch(std::span<const Command> commands, std::vector<std::string> arguments) {
+  forgetWarnings();
   try {
     const int status = parseAndRun(commands, std::move(arguments));
     if (!std::cout.flush()) throw std::runtime_error("cannot write the output");
@@ -110,11 +111,14 @@ int dispatch(std::span<const Command> commands, std::vector<std::string> argumen
 }
 
 void warn(const std::string& message) {
+  if (std::ranges::count(warnings(), message) > 0) return;
   std::cerr << "scohort: warning: " << printable(message) << '\n';
   warnings().push_back(message);
 }
 
 const std::vector<std::string>& warningsSoFar() { return warnings(); }
+
+void forgetWarnings() { warnings().clear(); }
 
 void warn(const std::vector<std::string>& messages) {
   for (const std::string& message : messages) warn(message);

@@ -30,7 +30,7 @@ class Options {
   // The same, and each may be a list with commas.
   void list(const std::string& names, const std::string& placeholder, std::vector<std::string>& target,
             const std::string& help);
-  // These two concern an option that has been declared.
+  // These two concern an option that has been declared. A choice may be typed in any case.
   void require(const std::string& name);
   void restrict(const std::string& name, const std::vector<std::string>& choices);
 
@@ -51,10 +51,11 @@ struct Command {
 // The first command runs if none is named.
 int dispatch(std::span<const Command> commands, std::vector<std::string> arguments);
 
-// On standard error.
+// On standard error, and each only once.
 void warn(const std::string& message);
 void warn(const std::vector<std::string>& messages);
 const std::vector<std::string>& warningsSoFar();
+void forgetWarnings();
 
 Action declareStatus(Options& options);
 Action declareJobs(Options& options);
@@ -65,5 +66,8 @@ Action declareInit(Options& options);
 Action declareDump(Options& options);
 Action declarePlan(Options& options);
 Action declareSimulate(Options& options);
+Action declareReport(Options& options);
+Action declareDiff(Options& options);
+Action declareObserved(Options& options);
 
 }  // namespace cohort

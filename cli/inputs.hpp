@@ -6,7 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/jobs/job_info.hpp"
 #include "cli/live/cluster.hpp"
-#include "conf/policy_reader.hpp"
+#include "cli/policy_in_force.hpp"
 #include "conf/state_file.hpp"
 
 namespace cohort {
@@ -21,9 +21,11 @@ struct Sources {
 };
 
 struct Inputs {
-  Policy policy;  // With the cohorts that the partitions' QOS give.
+  Policy policy;                     // With the cohorts that the partitions' QOS give.
+  std::vector<InputFile> manifests;  // See LoadedPolicy.
   Fabric fabric;
   State state;
+  std::optional<live::ClusterView> cluster;  // Unless the state is a file's.
   std::map<std::string, std::string> qosOfPartition;
   std::vector<JobInfo> jobs;  // By id. Those of the state, and those that Slurm itself holds back.
   bool hasPolicy = true;
@@ -38,11 +40,19 @@ struct Inputs {
 // invalid counts as an empty one.
 Inputs loadInputs(const Sources& sources, bool policyOptional = false);
 
+// The same, but of a state file's jobs only those with a label of their own get a JobInfo.
+Inputs loadInputsForPlanning(const Sources& sources);
+
+// The same cluster under another policy.
+Inputs underPolicy(const std::string& path, const Inputs& inputs);
+
+inline bool queuesArePartitions(const Policy& policy) {
+  return policy.settings.queueRules.queueBy == QueueBy::Partition &&
+         policy.settings.queueRules.matches.empty();
+}
+
 // One more policy for the same cluster.
 Policy loadPolicy(const std::string& path, const Inputs& inputs);
-
-// $SCOHORT_POLICY, or else cohort.yaml beside slurm.conf.
-std::filesystem::path sitePolicy();
 
 // From the file, or if none is named, the cluster's. Prints the file's warnings.
 Fabric loadFabric(const std::string& path, const live::ClusterView* cluster);

@@ -3,8 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 #include "base/fields.hpp"
 #include "base/numbers.hpp"
 
@@ -13,9 +11,6 @@ namespace {
 
 constexpr std::string_view kObservationSignature = "slurm-cohort observation 1";
 constexpr std::size_t kMostObservationBytes = std::size_t{64} << 20;
-constexpr std::array kFigures{&ObservedQueue::sooner,         &ObservedQueue::soonerSeconds,
-                              &ObservedQueue::later,          &ObservedQueue::victims,
-                              &ObservedQueue::lostGpuSeconds, &ObservedQueue::lostCpuSeconds};
 
 }  // namespace
 
@@ -23,7 +18,7 @@ std::string observationText(const Observation& observation) {
   std::string text = fmt::format("{}\n{}\n", kObservationSignature, observation.since);
   for (const auto& [name, queue] : observation.queues) {
     text += name;
-    for (const auto figure : kFigures) text += fmt::format(" {}", queue.*figure);
+    for (const auto figure : kObservedFigures) text += fmt::format(" {}", queue.*figure);
     text += '\n';
   }
   return text;
@@ -43,7 +38,7 @@ Observation parseObservation(const InputFile& file) {
   for (++line; !lines.empty(); ++line) {
     std::string_view fields = takeField(lines, "\n");
     ObservedQueue& queue = observation.queues[std::string(takeField(fields, " "))];
-    for (const auto figure : kFigures) queue.*figure = number(takeField(fields, " "));
+    for (const auto figure : kObservedFigures) queue.*figure = number(takeField(fields, " "));
   }
   return observation;
 }

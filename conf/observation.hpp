@@ -1,6 +1,7 @@
 // What a policy in Observe mode would have done otherwise than Slurm did.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 
@@ -21,6 +22,10 @@ struct ObservedQueue {
 
   bool operator==(const ObservedQueue&) const = default;
 };
+
+constexpr std::array kObservedFigures{&ObservedQueue::sooner,         &ObservedQueue::soonerSeconds,
+                                      &ObservedQueue::later,          &ObservedQueue::victims,
+                                      &ObservedQueue::lostGpuSeconds, &ObservedQueue::lostCpuSeconds};
 
 struct Observation {
   Time since = 0;  // When the policy came into force.

@@ -1,6 +1,7 @@
 #include "conf/published.hpp"
 
 #include <fmt/format.h>
+#include <yaml-cpp/binary.h>
 #include <zlib.h>
 
 #include <vector>
@@ -11,7 +12,7 @@
 namespace cohort {
 namespace {
 
-constexpr uLongf kMostBytes = uLongf{256} << 20;
+constexpr uLongf kMostPublishedBytes = uLongf{256} << 20;
 
 }  // namespace
 
@@ -21,16 +22,14 @@ std::string publishedItem(std::string_view name, std::string_view text) {
   std::vector<Bytef> deflated(size);
   if (compress(deflated.data(), &size, reinterpret_cast<const Bytef*>(text.data()), text.size()) != Z_OK)
     throw std::bad_alloc();
-  deflated.resize(size);
-  return fmt::format("{}={}:{:02x}", name, text.size(), fmt::join(deflated, ""));
+  return fmt::format("{}={}:{}", name, text.size(), YAML::EncodeBase64(deflated.data(), size));
 }
 
 std::string withoutPublished(std::string_view parameters) {
   std::vector<std::string_view> own;
   while (!parameters.empty()) {
     const std::string_view item = takeField(parameters, ",");
-    const std::string_view name = item.substr(0, item.find('='));
-    if (name != kPublishedPolicies && name != kPublishedObservation) own.push_back(item);
+    if (!item.starts_with("cohort_")) own.push_back(item);
   }
   return fmt::to_string(fmt::join(own, ","));
 }
@@ -39,10 +38,8 @@ std::optional<InputFile> findPublished(std::string_view parameters, std::string_
   while (!parameters.empty()) {
     std::string_view item = takeField(parameters, ",");
     if (takeField(item, "=") != name) continue;
-    uLongf size = std::min(parseNumber<uLongf>(takeField(item, ":")).value_or(0), kMostBytes);
-    std::vector<Bytef> deflated;
-    for (; item.size() >= 2; item.remove_prefix(2))
-      deflated.push_back(parseNumber<Bytef>(item.substr(0, 2), 16).value_or(0));
+    uLongf size = std::min(parseNumber<uLongf>(takeField(item, ":")).value_or(0), kMostPublishedBytes);
+    const std::vector<Bytef> deflated = YAML::DecodeBase64(std::string(item));
     InputFile file{fmt::format("slurmctld's {}", name), std::string(size, '\0')};
     if (uncompress(reinterpret_cast<Bytef*>(file.text.data()), &size, deflated.data(), deflated.size()) !=
         Z_OK) {
@@ -51,6 +48,14 @@ std::optional<InputFile> findPublished(std::string_view parameters, std::string_
     return file;
   }
   return std::nullopt;
+}
+
+// Without regard to their order, which does not change a policy's meaning.
+std::string checksumOf(const std::vector<InputFile>& manifests) {
+  uLong sum = 0;
+  for (const InputFile& manifest : manifests)
+    sum += crc32_z(0, reinterpret_cast<const Bytef*>(manifest.text.data()), manifest.text.size());
+  return fmt::format("{:x}", sum);
 }
 
 }  // namespace cohort

@@ -20,7 +20,7 @@ _scohort() {
   [[ $command == -* ]] && command=status
 
   case $prev in
-    -p | --partition) _scohort_list "$(sinfo --noheader --format=%R 2>/dev/null)" ;;
+    -p | --partition) _scohort_list "$({ sinfo -h -o %R && "$scohort" -n -P -o Name; } 2>/dev/null | sort -u)" ;;
     -j | --jobs) _scohort_list "$(squeue --noheader --format=%A 2>/dev/null)" ;;
     -u | --user) _scohort_list "$(squeue --noheader --format=%u 2>/dev/null | sort -u)" ;;
     -A | --account) _scohort_list "$(squeue --noheader --format=%a 2>/dev/null | sort -u)" ;;
@@ -30,14 +30,16 @@ _scohort() {
     -o | --format | -S | --sort) _scohort_list "$("$scohort" "$command" --helpformat | grep -o '\w\+' | sort -u)" ;;
     --level) _scohort_list "$("$scohort" topology --levels 2>/dev/null | tr , ' ')" ;;
     --queue-by) _scohort_list "partition queue account qos group user" ;;
-    --policy | --state | --topology | --hwloc | --trace | --log | --report | --chart-js) _filedir ;;
-    --requeue-delay | --checkpoint) ;;
+    --by) _scohort_list "Queue Cohort Account User" ;;
+    --period) _scohort_list "Day Week Month" ;;
+    --policy | --with | --state | --topology | --hwloc | --trace | --log | --report | --html | --chart-js) _filedir ;;
+    --requeue-delay | --checkpoint | --start | --end | -d | --depth | -i | --iterate) ;;
     *)
       if [[ $cur == -* ]]; then
         _scohort_list "$("$scohort" "$command" --help 2>/dev/null | grep -oP '^ +\K\S+' | grep -oP -- '--[\w-]+')"
       elif [[ $command == why ]]; then
         _scohort_list "$(squeue --me --noheader --format=%A 2>/dev/null)"
-      elif [[ $command == check ]]; then
+      elif [[ $command == check || $command == diff ]]; then
         _filedir
       fi
       ;;

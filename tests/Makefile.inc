@@ -44,7 +44,19 @@ endif
 tests_planner_benchmark_CPPFLAGS = $(AM_CPPFLAGS) $(BENCHMARK_CFLAGS)
 tests_planner_benchmark_LDADD = cli/libcli.la $(PLANNER_LIBS) $(SLURM_LIBS) $(BENCHMARK_LIBS)
 tests_planner_benchmark_SOURCES =
+## tests/fuzz/run.sh builds it, with Clang.
+EXTRA_PROGRAMS += tests/readers_fuzzer
+tests_readers_fuzzer_LDFLAGS = -fsanitize=fuzzer
+tests_readers_fuzzer_LDADD = job/libjob.la topology/libtopology.la base/libbase.la $(CSV_LIBS) $(SLURM_LIBS)
+tests_readers_fuzzer_SOURCES = tests/fuzz/readers_fuzzer.cpp core/room/constraint.cpp
+tests_readers_fuzzer_SOURCES += cli/trace/sacct_layout.cpp cli/trace/sacct_reader.cpp cli/trace/sacct_row.cpp
+tests_readers_fuzzer_SOURCES += cli/trace/sacct_table.cpp cli/trace/swf_reader.cpp cli/trace/trace.cpp
+tests_readers_fuzzer_SOURCES += cli/trace/trace_fields.cpp
+## Flags of its own keep its objects apart from the libraries'.
+tests_readers_fuzzer_CPPFLAGS = $(AM_CPPFLAGS)
+
 EXTRA_DIST += tests/bench/live_benchmark.py
+EXTRA_DIST += tests/bench/report_benchmark.py
 EXTRA_DIST += tests/bench/simulator_check.py
 EXTRA_DIST += tests/bench/sites.py
 EXTRA_DIST += tests/bench/victim_orders.py
@@ -57,6 +69,7 @@ EXTRA_DIST += tests/differential/outcomes.py
 EXTRA_DIST += tests/differential/sites.py
 EXTRA_DIST += tests/differential/submissions.py
 EXTRA_DIST += tests/differential/test_slice.py
+EXTRA_DIST += tests/fuzz/run.sh
 EXTRA_DIST += tests/install/test_configure.py
 EXTRA_DIST += tests/install/test_install.py
 EXTRA_DIST += tests/install/test_plugins.py
@@ -80,6 +93,7 @@ EXTRA_DIST += tests/live/test_options.py
 EXTRA_DIST += tests/live/test_policy.py
 EXTRA_DIST += tests/live/test_preemption.py
 EXTRA_DIST += tests/live/test_quota.py
+EXTRA_DIST += tests/live/test_report.py
 EXTRA_DIST += tests/live/test_requests.py
 EXTRA_DIST += tests/live/test_scohort.py
 EXTRA_DIST += tests/live/test_soak.py
@@ -106,7 +120,12 @@ tests_conf_test_SOURCES += tests/unit/conf/state_file_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/teams_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/commands_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/replay_test.cpp
+tests_cli_test_SOURCES += tests/unit/cli/report_test.cpp
+tests_cli_test_SOURCES += tests/unit/cli/run_scohort.hpp
+tests_cli_test_SOURCES += tests/unit/cli/simulate_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/trace_test.cpp
+tests_cli_test_SOURCES += tests/unit/cli/two_teams.hpp
+tests_cli_test_SOURCES += tests/unit/cli/views_test.cpp
 tests_planner_benchmark_SOURCES += tests/bench/planner_benchmark.cpp
 tests_planner_benchmark_SOURCES += tests/bench/workload.cpp
 tests_planner_benchmark_SOURCES += tests/bench/workload.hpp

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/fields.hpp"
+#include "base/text.hpp"
 #include "cli/output/words.hpp"
 
 namespace cohort {
@@ -18,26 +18,24 @@ bool allows(const std::vector<std::string>& list, Matches matches) {
 }  // namespace
 
 void JobFilter::declare(Options& options) {
-  options.list("-p,--partition", "LIST", partitions, "Only these queues");
+  options.list("-p,--partition", "LIST", partitions, "Only these partitions or queues");
   options.list("-u,--user", "LIST", users, "Only for jobs of these users");
   options.flag("--me", me, "Only for your own jobs");
   options.list("-A,--account", "LIST", accounts, "Only for jobs of these accounts");
   options.list("-j,--jobs", "LIST", jobs, "Only for these jobs");
 }
 
-bool JobFilter::passesPartition(std::string_view partitionsOfJob) const {
-  bool passes = partitions.empty();
-  while (!passes && !partitionsOfJob.empty())
-    passes = std::ranges::count(partitions, takeField(partitionsOfJob, ",")) > 0;
-  return passes;
+bool JobFilter::passesPartition(std::string_view partitionsOrQueues) const {
+  return allows(partitions, [&](const std::string& name) { return isInList(partitionsOrQueues, name); });
 }
 
 bool JobFilter::passes(const JobInfo& job) const {
   const auto isUser = [&](const std::string& user) {
-    return job.uid && (user == userName(*job.uid) || user == std::to_string(*job.uid));
+    return user == job.user || (job.uid && user == std::to_string(*job.uid));
   };
-  return (!me || job.uid == getuid()) && allows(users, isUser) &&
-         allows(accounts, [&](const std::string& account) { return account == job.account; }) &&
+  return (!me || isUser(userName(getuid()))) && allows(users, isUser) &&
+         allows(accounts,
+                [&](const std::string& account) { return lowercase(account) == lowercase(job.account); }) &&
          allows(jobs, [&](const std::string& name) { return job.isNamed(name); });
 }
 

@@ -17,7 +17,8 @@ struct JobFilter {
   void declare(Options& options);
   // Whether anything but the partition is asked for.
   bool looksAtJobs() const { return me || !users.empty() || !accounts.empty() || !jobs.empty(); }
-  bool passesPartition(std::string_view partitionsOfJob) const;
+  // Whether the list has a name that -p asks for.
+  bool passesPartition(std::string_view partitionsOrQueues) const;
   // By all but the partition.
   bool passes(const JobInfo& job) const;
 };

@@ -13,13 +13,16 @@ struct JobInfo {
   std::string label;  // As squeue shows it: 12, 12_3, 12_[4-9] or 12+1.
   std::string partition;
   std::string state;  // "PENDING", "RUNNING", "CANCELLED" and so on.
-  // The rest is known only in a live cluster.
+  // From here on, a state file has only the account, the QOS, the user and the queues.
   std::string name;
   std::optional<std::uint32_t> uid;
   std::string account;
   std::string reason;  // As in squeue.
   Time eligibleTime = 0;
   JobNote note;
+  std::string qos;
+  std::string user;
+  std::string queue;  // A list, like the partition. Empty if no queue takes it.
 
   bool pending() const { return state == "PENDING"; }
   bool active() const { return pending() || state == "RUNNING" || state == "SUSPENDED"; }

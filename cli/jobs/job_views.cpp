@@ -15,7 +15,9 @@ std::string reasonOf(const JobView& view, const Inputs& inputs) {
   if (!view.info->pending()) return "";
   if (view.job == nullptr || !inputs.hasPolicy || inputs.isPartial) return slurms;
   if (!view.wait) return slurms.starts_with("Cohort") && !inputs.isWhatIf ? slurms : "None";
-  return view.wait->reason == Reason::NoQueue && !slurms.empty() ? slurms : reasonText(*view.wait);
+  return view.wait->reason == Reason::NoQueue && !slurms.empty() && view.job->variant().queue != kLacksQueue
+             ? slurms
+             : reasonText(*view.wait);
 }
 
 }  // namespace
@@ -44,7 +46,8 @@ std::vector<JobView> viewJobs(const Inputs& inputs, Planner& planner) {
     Count position = 0;
     for (const JobId id : planner.pending(queue.name)) {
       ++position;
-      if (byId.at(id)->job->variant().partition == queue.name) byId.at(id)->position = position;
+      if (JobView& view = *byId.at(id); view.position == 0 || view.job->variant().queue == queue.name)
+        view.position = position;
     }
   }
   const bool decides = inputs.hasPolicy && !inputs.isPartial;

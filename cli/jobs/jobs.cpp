@@ -21,6 +21,7 @@ struct Arguments {
   bool borrowing = false;
   bool atRisk = false;
   Listing listing;
+  std::int64_t iterate = 0;
 };
 
 std::string_view shortState(const JobInfo& job) {
@@ -47,7 +48,9 @@ bool isListed(const JobView& view, const Arguments& arguments) {
   const auto isWanted = [&](const auto& entry) {
     return std::ranges::count(arguments.flavors, entry.second) > 0;
   };
-  return job.active() && arguments.filter.passesPartition(job.partition) && arguments.filter.passes(job) &&
+  return job.active() &&
+         (arguments.filter.passesPartition(job.partition) || arguments.filter.passesPartition(job.queue)) &&
+         arguments.filter.passes(job) &&
          (arguments.states.empty() || std::ranges::any_of(arguments.states, isState)) &&
          (arguments.flavors.empty() || std::ranges::any_of(view.flavors, isWanted)) &&
          (!(arguments.atRisk || arguments.borrowing) || view.risk > 0) &&
@@ -84,9 +87,10 @@ Table tableOf(const std::vector<JobView>& views, const Inputs& inputs, const Pla
                        return Entry{view.info->label, view.info->id};
                      }),
               column("Partition", false, [](View view) { return Entry{view.info->partition}; }),
+              column("Queue", false, [](View view) { return Entry{view.info->queue}; }),
+              column("QOS", false, [](View view) { return Entry{view.info->qos}; }),
               column("Name", false, [](View view) { return Entry{view.info->name}; }),
-              column("User", false,
-                     [](View view) { return Entry{view.info->uid ? userName(*view.info->uid) : ""}; }),
+              column("User", false, [](View view) { return Entry{view.info->user}; }),
               column("Account", false, [](View view) { return Entry{view.info->account}; }),
               column("State", false, [](View view) { return Entry{view.info->state}; }),
               column("ST", false, [](View view) { return Entry{std::string(shortState(*view.info))}; }),
@@ -127,15 +131,20 @@ void listJobs(const Arguments& arguments) {
 
   const Table table = tableOf(views, inputs, &planner);
   if (listing.json) {
-    Json jobs = Json::array();
-    for (const std::size_t row : listing.order(table)) jobs.add(jobJson(views[row], planner));
-    return printJson({{"jobs", std::move(jobs)}});
+    const std::vector<std::size_t> rows = listing.order(table);
+    return printJson(
+        Json::object(), {},
+        {{"jobs", rows.size(), [&](std::size_t i) { return jobJson(views[rows[i]], planner); }}});
   }
-  listing.print(table,
-                {"JobID,Partition,User,ST,Order,Flavor,Domain,Borrows,NodeList(Reason)",
-                 "JobID,Partition,Name,User,State,Order,Position,Priority,Preemptions,TRES,Flavor,Domain,"
-                 "Borrows,NodeList(Reason)",
-                 "SCOHORT_JOBS_FORMAT"});
+  const bool hasQueues = !queuesArePartitions(inputs.policy);
+  listing.print(
+      table,
+      {fmt::format("JobID,{},User,ST,Order,Flavor,Domain,Borrows,NodeList(Reason)",
+                   hasQueues ? "Queue" : "Partition"),
+       fmt::format("JobID,Partition,{}Name,User,State,Order,Position,Priority,Preemptions,TRES,Flavor,Domain,"
+                   "Borrows,NodeList(Reason)",
+                   hasQueues ? "Queue," : ""),
+       "SCOHORT_JOBS_FORMAT"});
 }
 
 }  // namespace
@@ -147,10 +156,11 @@ Action declareJobs(Options& options) {
   options.list("--flavor", "LIST", arguments->flavors, "Only jobs on these flavors");
   options.flag("-b,--borrowing", arguments->borrowing, "Only jobs whose borrowed quota can be taken back");
   options.flag("--at-risk", arguments->atRisk, "Those, and all others that an owner could preempt");
+  options.value("-i,--iterate", "SECONDS", arguments->iterate, "Print it again at this interval");
   arguments->listing.declare(options);
   arguments->sources.declare(options);
   return [arguments] {
-    listJobs(*arguments);
+    repeatEvery(arguments->iterate, [&] { listJobs(*arguments); });
     return 0;
   };
 }

@@ -67,6 +67,7 @@ JobInfo infoOf(const slurm_job_info_t& job) {
                textOf(job.name),    job.user_id,
                textOf(job.account), reasonOf(job)};
   info.eligibleTime = job.eligible_time;
+  info.qos = textOf(job.qos);
   info.note = readNote(textOf(job.system_comment));
   return info;
 }

@@ -40,6 +40,14 @@ Json victimsJson(const Start& start) {
   return json;
 }
 
+Json startJson(const Start& start, const std::vector<Node>& nodes) {
+  Json json{{"job", start.job},         {"partition", start.partition}, {"queue", start.queue},
+            {"flavors", start.flavors}, {"borrowing", start.borrowing}, {"nodes", Json::object()}};
+  for (const Holding& holding : start.holdings) json["nodes"][nodes[holding.node].name] = holding.tasks;
+  json.update(victimsJson(start));
+  return json;
+}
+
 Json forecastJson(const Forecast& forecast, const std::vector<Node>& nodes) {
   Json names = Json::array();
   for (const NodeId node : forecast.nodes) names.add(nodes[node].name);
@@ -53,7 +61,9 @@ Json jobJson(const JobView& view, const Planner& planner) {
             {"partition", info.partition},
             {"state", lowercase(info.state)},
             {"preemptions", view.job != nullptr ? view.job->preemptions : info.note.preemptions}};
-  if (info.uid) json.update({{"user", userName(*info.uid)}, {"account", info.account}, {"name", info.name}});
+  if (!info.queue.empty()) json["queue"] = info.queue;
+  if (info.uid || !info.user.empty()) json.update({{"user", info.user}, {"account", info.account}});
+  if (info.uid) json["name"] = info.name;
   if (view.job != nullptr)
     json.update({{"priority", view.job->variant().priority}, {"resources", totalOf(*view.job)}});
   if (view.position > 0) json["position"] = view.position;

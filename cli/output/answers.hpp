@@ -14,6 +14,9 @@ Json sharesAndAvailable(const std::vector<MemberReport>& members);
 Json waitJson(const Wait& wait);
 // An object with "preempt", and where they apply "await" and "causes".
 Json victimsJson(const Start& start);
+// The same with the job, and where it starts.
+Json startJson(const Start& start, const std::vector<Node>& nodes);
+
 // An object with "job", "time" and "nodes".
 Json forecastJson(const Forecast& forecast, const std::vector<Node>& nodes);
 // What `jobs` and `why` both say of a job.

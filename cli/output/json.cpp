@@ -66,11 +66,18 @@ std::string Json::text(bool indented) const {
                                           nlohmann::json::error_handler_t::replace);
 }
 
-void printJson(Json answer, const std::vector<std::string>& errors) {
+void printJson(Json answer, const std::vector<std::string>& errors, const std::vector<LongList>& lists) {
   answer["meta"] = {{"schema", "scohort/v1"}, {"version", COHORT_VERSION}};
   answer["errors"] = errors;
   answer["warnings"] = warningsSoFar();
-  std::cout << answer.text(true) << '\n';
+  const std::string text = answer.text(true);
+  std::cout << std::string_view(text).substr(0, text.rfind('\n'));
+  for (const LongList& list : lists) {
+    std::cout << ",\n " << Json(list.key).text() << ": [";
+    for (std::size_t i = 0; i < list.size; ++i) std::cout << (i == 0 ? "\n  " : ",\n  ") + list.at(i).text();
+    std::cout << ']';
+  }
+  std::cout << "\n}\n";
 }
 
 }  // namespace cohort

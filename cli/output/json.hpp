@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <ranges>
 #include <string>
@@ -69,7 +70,15 @@ class Json {
   std::map<std::string, Json> fields_;
 };
 
+// A list of an answer that is printed item by item, and never held whole.
+struct LongList {
+  std::string key;
+  std::size_t size = 0;
+  std::function<Json(std::size_t index)> at;
+};
+
 // Adds "meta", "errors" and "warnings", as Slurm's commands do, and prints the answer.
-void printJson(Json answer, const std::vector<std::string>& errors = {});
+void printJson(Json answer, const std::vector<std::string>& errors = {},
+               const std::vector<LongList>& lists = {});
 
 }  // namespace cohort

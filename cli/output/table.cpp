@@ -7,6 +7,7 @@
 #include <charconv>
 #include <iostream>
 #include <numeric>
+#include <thread>
 
 #include "base/fields.hpp"
 #include "base/text.hpp"
@@ -15,7 +16,8 @@
 namespace cohort {
 namespace {
 
-constexpr std::size_t kLeastCutWidth = 8;
+constexpr std::size_t kLeastWrapWidth = 30;
+constexpr std::size_t kHangingIndent = 4;
 
 struct Chosen {
   const Column* column;
@@ -79,29 +81,34 @@ void printParsable(const std::vector<Chosen>& chosen) {
   }
 }
 
-void fitWidths(std::vector<Chosen>& chosen) {
-  std::size_t before = 0;
-  for (Chosen& each : chosen) {
-    if (each.width == 0) {
-      for (const std::string& text : each.texts) each.width = std::max(each.width, widthOf(text));
-      if (&each == &chosen.back() && terminalWidth() >= before + kLeastCutWidth) {
-        each.width = std::min(each.width, terminalWidth() - before);
-      }
-    }
-    each.width = std::max<std::size_t>(each.width, 1);
-    before += each.width + 1;
-  }
+// The last column, if it has no width of its own, goes on in further lines where the terminal is too narrow.
+void appendWrapped(std::string& line, const std::string& text) {
+  const std::size_t room = terminalWidth() - std::min(widthOf(line), terminalWidth());
+  if (terminalWidth() <= 2 * kHangingIndent || widthOf(text) <= room) return void(line += text);
+  const bool staysInColumn = room >= kLeastWrapWidth;
+  const std::string newLine = '\n' + std::string(staysInColumn ? widthOf(line) : kHangingIndent, ' ');
+  if (!staysInColumn) line.erase(line.find_last_not_of(' ') + 1) += newLine;
+  line += fmt::to_string(fmt::join(wrapped(text, terminalWidth() + 1 - newLine.size()), newLine));
 }
 
 void printAligned(std::vector<Chosen>& chosen) {
-  fitWidths(chosen);
+  const bool wraps = chosen.back().width == 0 && !chosen.back().column->toRight;
+  for (Chosen& each : chosen) {
+    if (each.width > 0) continue;
+    each.width = 1;
+    for (const std::string& text : each.texts) each.width = std::max(each.width, widthOf(text));
+  }
   for (std::size_t row = 0; row < chosen[0].texts.size(); ++row) {
     std::string line;
     for (const Chosen& each : chosen) {
       const std::string text = each.texts[row].empty() ? "-" : cut(each.texts[row], each.width);
       const std::size_t padding = each.width - widthOf(text);
-      line.append(each.column->toRight ? padding : 0, ' ').append(text);
-      if (&each != &chosen.back()) line.append(each.column->toRight ? 1 : padding + 1, ' ');
+      line.append(each.column->toRight ? padding : 0, ' ');
+      if (wraps && &each == &chosen.back()) {
+        appendWrapped(line, text);
+      } else {
+        line.append(text).append(each.column->toRight ? 1 : padding + 1, ' ');
+      }
     }
     line.erase(line.find_last_not_of(' ') + 1);
     std::cout << line << '\n';
@@ -160,6 +167,16 @@ std::size_t widthOf(const Table& table, std::string_view format) {
     sum += width + 1;
   }
   return sum - 1;
+}
+
+void repeatEvery(std::int64_t seconds, const std::function<void()>& print) {
+  if (seconds == 0) return print();
+  for (;; std::this_thread::sleep_for(std::chrono::seconds(seconds))) {
+    std::cout << timeText(std::time(nullptr)) << std::endl;
+    forgetWarnings();
+    print();
+    if (!(std::cout << std::endl)) return;
+  }
 }
 
 void printColumnNames(const Table& table) {

@@ -45,12 +45,16 @@ struct Listing {
   void declare(Options& options);
   // The indices of the rows, sorted as asked.
   std::vector<std::size_t> order(const Table& table) const;
-  // On a terminal, the last column is cut to fit.
+  // On a terminal, the last column is wrapped to fit.
   void print(const Table& table, const Formats& formats) const;
 };
 
 // Of these columns side by side, with their headers.
 std::size_t widthOf(const Table& table, std::string_view format);
+
+// For --iterate: until the user interrupts it, each time under the time of day. With 0, once and without
+// that.
+void repeatEvery(std::int64_t seconds, const std::function<void()>& print);
 
 // For --helpformat.
 void printColumnNames(const Table& table);

@@ -6,12 +6,15 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <clocale>
+#include <cmath>
 #include <ctime>
 #include <iostream>
 #include <set>
 
+#include "base/fields.hpp"
 #include "base/text.hpp"
 #include "topology/hostlist.hpp"
 
@@ -64,6 +67,35 @@ std::string timeText(Time time) {
   return {text.data(), std::strftime(text.data(), text.size(), format, &local)};
 }
 
+std::string briefSpan(double seconds) {
+  const Time whole = std::llround(seconds);
+  if (whole < 60) return fmt::format("{}s", whole);
+  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
+  if (whole < 86400) return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+  return fmt::format("{}d{:02}h", whole / 86400, whole / 3600 % 24);
+}
+
+std::string briefHours(double hours) {
+  return fmt::format("{:.{}f}", hours, hours >= 100 || hours == std::floor(hours) ? 0 : hours < 1 ? 2 : 1);
+}
+
+std::string few(const std::vector<std::string>& items, std::size_t most) {
+  const auto shown = static_cast<std::ptrdiff_t>(std::min(items.size(), most));
+  return fmt::format("{}{}", fmt::join(items.begin(), items.begin() + shown, ", "),
+                     items.size() > most ? fmt::format(" and {} more", items.size() - most) : "");
+}
+
+bool isInList(std::string_view list, std::string_view item) {
+  while (!list.empty()) {
+    if (takeField(list, ",") == item) return true;
+  }
+  return false;
+}
+
+void addToList(std::string& list, std::string_view item) {
+  if (!isInList(list, item)) list.append(list.empty() ? "" : ",").append(item);
+}
+
 std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -78,6 +110,12 @@ const std::string& userName(std::uint32_t uid) {
   return entry->second;
 }
 
+bool isAmongResources(std::string_view resource, const std::vector<std::string>& names) {
+  return names.empty() || std::ranges::any_of(names, [&](const std::string& name) {
+           return name == resource || "gres/" + name == resource || (name == "mem" && resource == kMemory);
+         });
+}
+
 bool showsUnicode() {
   static const bool kShows =
       std::setlocale(LC_CTYPE, "") != nullptr && std::string_view(nl_langinfo(CODESET)) == "UTF-8";
@@ -85,8 +123,8 @@ bool showsUnicode() {
 }
 
 Glyphs glyphs() {
-  return showsUnicode() ? Glyphs{"├─", "└─", "│ ", "█", "▓", "░", "·"}
-                        : Glyphs{"|-", "`-", "| ", "#", "+", "-", "."};
+  return showsUnicode() ? Glyphs{"├─", "└─", "│ ", "█", "▓", "░", "·", "×"}
+                        : Glyphs{"|-", "`-", "| ", "#", "+", "-", ".", "x"};
 }
 
 std::size_t terminalWidth() {
@@ -101,18 +139,28 @@ std::size_t terminalWidth() {
   return kWidth;
 }
 
+std::vector<std::string_view> wrapped(std::string_view text, std::size_t width) {
+  std::vector<std::string_view> lines;
+  while (text.size() > width) {
+    std::size_t end = text.rfind(' ', width);
+    if (end == std::string_view::npos)
+      end = std::min(text.rfind(',', width - 1), text.find_first_of(" ,", width));
+    if (end == std::string_view::npos) break;
+    lines.push_back(text.substr(0, text[end] == ',' ? end + 1 : end));
+    text.remove_prefix(end + 1);
+  }
+  lines.push_back(text);
+  return lines;
+}
+
 void printWrapped(std::string_view lead, std::string_view text) {
   const std::string safe = printable(text);
   const std::size_t room = terminalWidth() > lead.size() + 20 ? terminalWidth() - lead.size() : SIZE_MAX;
-  std::cout << printable(lead);
-  std::string_view rest = safe;
-  while (rest.size() > room) {
-    const std::size_t space = std::min(rest.rfind(' ', room), rest.find(' ', room));
-    if (space == std::string_view::npos) break;
-    std::cout << rest.substr(0, space) << '\n' << std::string(lead.size(), ' ');
-    rest.remove_prefix(space + 1);
+  std::string indent = printable(lead);
+  for (const std::string_view line : wrapped(safe, room)) {
+    std::cout << indent << line << '\n';
+    indent.assign(lead.size(), ' ');
   }
-  std::cout << rest << '\n';
 }
 
 }  // namespace cohort

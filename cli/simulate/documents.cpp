@@ -3,16 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
+
 #include <cmath>
 
-#include "cli/output/json.hpp"
+#include "base/numbers.hpp"
+#include "cli/output/page.hpp"
+#include "cli/simulate/findings.hpp"
 #include "cli/simulate/tables.hpp"
 
 namespace cohort {
 namespace {
 
-constexpr const char* kPage =
+constexpr const char* kBody =
 #include "cli/simulate/report.html.inc"
     ;
 
@@ -31,12 +33,16 @@ Json toJson(const Figures& figures, const Summary& summary) {
   return {{"jobs", figures.jobs},
           {"neverStarted", figures.stuck},
           {"delay", toJson(figures.delay)},
+          {"recordedDelay", figures.recorded.count > 0 ? toJson(figures.recorded) : Json()},
           {"capacity", figures.capacity},
           {"utilisation", figures.utilisation ? Json(*figures.utilisation) : Json()},
           {"timeToReclaim", toJson(figures.reclaim)},
           {"denials", {{"count", figures.denials.count}, {"longest", figures.denials.most}}},
           {"preemptions", figures.preemptions},
           {"usefulHours", figures.usefulHours},
+          {"ownHours", figures.ownHours},
+          {"borrowedHours", figures.borrowedHours},
+          {"lentHours", figures.lentHours},
           {"lostHours", figures.lostHours},
           {"lostFraction", lostFraction(figures)},
           {"domainsPerJob", domains}};
@@ -44,9 +50,8 @@ Json toJson(const Figures& figures, const Summary& summary) {
 
 // A number where the trace has one; the tasks of arrays, such as 412_7, stay text.
 Json jobName(const std::string& id) {
-  JobId number = 0;
-  const auto [end, error] = std::from_chars(id.data(), id.data() + id.size(), number);
-  return error == std::errc() && end == id.data() + id.size() ? Json(number) : Json(id);
+  const std::optional<JobId> number = parseNumber<JobId>(id);
+  return number ? Json(*number) : Json(id);
 }
 
 std::vector<double> rounded(std::vector<double> values) {
@@ -59,6 +64,10 @@ Json chartData(const Summary& summary) {
   for (const Figures& queue : summary.queues) {
     queues.add({{"name", queue.name},
                 {"meanDelay", queue.delay.mean},
+                {"recordedDelay", queue.recorded.mean},
+                {"borrowedHours", queue.borrowedHours},
+                {"lentHours", queue.lentHours},
+                {"lostHours", queue.lostHours},
                 {"quota", queue.capacity},
                 {"inUse", rounded(queue.inUse)}});
   }
@@ -67,14 +76,15 @@ Json chartData(const Summary& summary) {
           {"waiting", rounded(summary.overall.waiting)},
           {"delayedBeyond", summary.overall.delayedBeyond},
           {"queues", queues},
-          {"table", queueRows(summary)}};
+          {"table", queueRows(summary)},
+          {"hoursTable", hourRows(summary)}};
 }
 
-// Inside a script element, only "<" can end the script or change how it is read.
-std::string insideScript(const Json& json) {
-  std::string safe;
-  for (const char c : json.text()) safe += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
-  return safe;
+Json findingsJson(std::span<const Summary> summaries) {
+  Json json = Json::array();
+  for (const Conclusions& each : findingsOf(summaries))
+    json.add({{"heading", each.heading}, {"sentences", each.sentences}});
+  return json;
 }
 
 }  // namespace
@@ -90,9 +100,11 @@ void printSimulationJson(const Trace& trace, std::span<const Summary> summaries)
                   {"overall", toJson(summary.overall, summary)},
                   {"queues", queues}});
   }
-  const Json about{
-      {"jobs", trace.jobs.size()}, {"skipped", trace.skipped}, {"lastSubmit", trace.jobs.back().submit}};
-  printJson({{"trace", about}, {"policies", policies}});
+  const Json about{{"jobs", trace.jobs.size()},
+                   {"skipped", trace.skipped},
+                   {"opening", trace.opening},
+                   {"lastSubmit", trace.jobs.back().submit}};
+  printJson({{"trace", about}, {"findings", findingsJson(summaries)}, {"policies", policies}});
 }
 
 void writeRunLog(std::ostream& out, const Trace& trace, const std::vector<Node>& nodes,
@@ -115,20 +127,15 @@ std::string simulationPage(const Trace& trace, std::string_view traceName, std::
   for (const Summary& summary : summaries) policies.add(chartData(summary));
   const Json data{{"trace", traceName},
                   {"about", describeTrace(trace)},
-                  {"unit", summaries.front().resource == kGpu ? "GPUs" : "CPUs"},
+                  {"unit", unitOf(summaries.front())},
+                  {"findings", findingsJson(summaries)},
+                  {"recordedBeyond", summaries.front().overall.recordedBeyond},
                   {"window", summaries.front().window},
                   {"capacity", summaries.front().overall.capacity},
                   {"delayMarks", kDelayMarks},
                   {"comparison", comparisonRows(summaries)},
                   {"policies", policies}};
-  // The later mark first, so that no search runs through inserted text.
-  std::string page = kPage;
-  const auto fill = [&](std::string_view mark, std::string_view text) {
-    page.replace(page.find(mark), mark.size(), text);
-  };
-  fill("@DATA@", insideScript(data));
-  fill("@CHART_JS@", chartJs);
-  return page;
+  return pageOf(kBody, data, chartJs);
 }
 
 }  // namespace cohort

@@ -10,6 +10,8 @@
 
 #include "cli/output/words.hpp"
 #include "core/planner.hpp"
+#include "core/teams/loan_calendar.hpp"
+#include "core/teams/queue_chooser.hpp"
 
 namespace cohort {
 namespace {
@@ -17,55 +19,70 @@ namespace {
 constexpr std::size_t kNoRun = SIZE_MAX;
 constexpr int kMostPreemptions = 10'000;
 
-std::set<std::string> queueNames(const Policy& policy) {
-  std::set<std::string> names;
-  for (const ClusterQueue& queue : policy.queues) names.insert(queue.name);
-  return names;
+std::vector<std::string> queuesOfJobs(const Trace& trace, const Policy& policy, const State& state,
+                                      std::optional<std::size_t> ownerField) {
+  const QueueChooser chooser(policy, state.accountParents);
+  const std::set<std::string> taken = queueNames(policy);
+  std::vector<std::string> queues;
+  for (const TraceJob& job : trace.jobs) {
+    const std::string& partition = job.owners[kByPartition];
+    std::string& queue = queues.emplace_back(
+        ownerField ? job.owners[*ownerField]
+                   : chooser.queueOf(partition, job.owners[kByAccount], job.owners[kByQos]));
+    if (queue.empty() && !ownerField) queue = taken.contains(partition) ? "(" + partition + ")" : partition;
+    if (queue.empty()) queue = "(none)";
+  }
+  return queues;
 }
 
-// The planner starts only the jobs of its queues, so each other partition gets one that limits nothing.
-Policy withOpenQueues(Policy policy, const Trace& trace, std::size_t ownerField) {
-  std::set<std::string> owners;
-  std::set<std::string> resources;
-  for (const TraceJob& job : trace.jobs) {
-    owners.insert(job.owners[ownerField]);
-    for (const auto& [name, amount] : job.shape.perTask) resources.insert(name);
-    for (const auto& [name, amount] : job.shape.perNode) resources.insert(name);
+Policy withLoansFrom(Time origin, Policy policy) {
+  for (Loan& loan : policy.loans) {
+    loan.start -= origin;
+    if (loan.end < kNever) loan.end -= origin;
   }
-  for (const ClusterQueue& queue : policy.queues) owners.erase(queue.name);
-  if (owners.empty()) return policy;
-
-  FlavorQuotas anyNode{.flavor = "any node"};
-  for (const std::string& name : resources) {
-    if (name.find(':') == std::string::npos)
-      anyNode.quotas.push_back({.resource = name, .nominal = kMostAmount});
-  }
-  ResourceGroup group{.flavors = {anyNode}};
-  for (const Quota& quota : anyNode.quotas) group.coveredResources.push_back(quota.resource);
-  policy.flavors.push_back({.name = anyNode.flavor});
-  for (const std::string& owner : owners)
-    policy.queues.push_back({{.name = owner, .resourceGroups = {group}}});
   return policy;
+}
+
+// A history that was sampled belongs to the time of the dump, and not to the trace's.
+State idleState(const State& state) {
+  return {.nodes = state.nodes,
+          .skipImpossibleJobs = true,
+          .history = state.history.sampleTime == 0 ? state.history : History()};
+}
+
+// "rack" for rack1 to rack9.
+std::string labelOf(const Planner& planner, int level) {
+  if (!planner.levels().name(level).starts_with("level")) return planner.levels().name(level);
+  std::set<std::string> stems;
+  for (DomainId domain = 0; domain < planner.tree().size(level); ++domain) {
+    const std::string& name = planner.tree().name(level, domain);
+    stems.insert(name.substr(0, name.find_first_of("0123456789-_.")));
+  }
+  if (stems.size() == 1 && stems.begin()->size() > 2) return *stems.begin();
+  return level == 1 ? "leaf switch" : fmt::format("switch of tier {}", level);
 }
 
 class Replay {
  public:
-  Replay(const Trace& trace, Policy policy, const Fabric& fabric, const std::vector<Node>& nodes,
+  Replay(const Trace& trace, Policy policy, const Fabric& fabric, const State& state,
          const ReplayOptions& options)
       : trace_(trace),
+        state_(state),
         options_(options),
         ownQueues_(queueNames(policy)),
-        planner_(withOpenQueues(std::move(policy), trace, options.ownerField), fabric,
-                 State{.nodes = nodes, .skipImpossibleJobs = true}),
+        replayed_{.queueOfJob = queuesOfJobs(trace, policy, state, options.ownerField),
+                  .policy = withLoansFrom(trace.origin, std::move(policy))},
+        planner_(withOpenQueues(replayed_.policy, {replayed_.queueOfJob.begin(), replayed_.queueOfJob.end()},
+                                trace),
+                 fabric, idleState(state)),
         jobs_(trace.jobs.size()),
-        leavingUntil_(nodes.size()) {
-    for (const Node& node : nodes) {
-      for (const auto& [name, amount] : node.resources) described_.insert(name);
-    }
+        leavingUntil_(state.nodes.size()) {
     // A level with one domain says nothing about a placement.
     const Tree& tree = planner_.tree();
-    for (int level = 0; level == 0 || (level <= tree.top() && tree.size(level) > 1); ++level)
+    for (int level = 0; level == 0 || (level <= tree.top() && tree.size(level) > 1); ++level) {
       replayed_.levels.push_back(planner_.levels().name(level));
+      replayed_.levelLabels.push_back(labelOf(planner_, level));
+    }
   }
 
   Replayed run() {
@@ -106,6 +123,7 @@ class Replay {
   Time nextTime() const {
     Time next = submitted_ < jobs_.size() ? trace_.jobs[submitted_].submit : kNever;
     if (!events_.empty()) next = std::min(next, events_.top().time);
+    if (next == kNever && finished_ < jobs_.size()) next = nextLoanChange(replayed_.policy, now_);
     return next == kNever ? kNever : std::min(next, std::max(planner_.nextDeadline(), now_ + 1));
   }
 
@@ -115,6 +133,7 @@ class Replay {
       enqueue(event.job);
     } else if (event.run == job.run) {
       job.done = true;
+      ++finished_;
       planner_.erase(idOf(event.job));
     }
   }
@@ -128,24 +147,22 @@ class Replay {
     const TraceJob& recorded = trace_.jobs[index];
     const Settings& settings = planner_.policy().settings;
     Job job{.id = idOf(index),
-            .variants = {variantIn(recorded.owners[options_.ownerField])},
+            .variants = {variantIn(recorded.owners[kByPartition])},
             .submitTime = recorded.submit,
             .preemptions = jobs_[index].preemptions,
             .constraint = recorded.constraint};
     job.displaced = jobs_[index].displaced;
+    job.account = recorded.owners[kByAccount];
+    job.user = recorded.owners[kByUser];
     Variant& variant = job.variant();
+    variant.queue = replayed_.queueOfJob[index];
+    variant.qos = recorded.owners[kByQos];
+    variant.allowedNodes = nodesOfPartition(recorded, state_);
     variant.timeLimit = recorded.timeLimit;
     variant.shape = recorded.shape;
     variant.topology = settings.jobDefaults.topologyIn(variant.queue);
     // In its open queue it would be a guest on the flavors' nodes, which a job without a queue is not.
     if (!ownQueues_.contains(variant.queue)) variant.exemptTime = kNever;
-    // A description of the nodes may leave out their memory and the types of their devices.
-    const auto untracked = [&](const auto& entry) {
-      return (entry.first == kMemory || entry.first.find(':') != std::string::npos) &&
-             !described_.contains(entry.first);
-    };
-    std::erase_if(variant.shape.perTask, untracked);
-    std::erase_if(variant.shape.perNode, untracked);
     return job;
   }
 
@@ -233,23 +250,61 @@ class Replay {
   }
 
   const Trace& trace_;
+  const State& state_;
   const ReplayOptions& options_;
   std::set<std::string> ownQueues_;  // Without the open ones.
+  Replayed replayed_;
   Planner planner_;
-  std::set<std::string> described_;  // The resources that some node has.
   std::vector<Progress> jobs_;
   std::vector<Time> leavingUntil_;  // For each node, when its last awaited victim ends.
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   std::size_t submitted_ = 0;
+  std::size_t finished_ = 0;
   Time now_ = 0;
-  Replayed replayed_;
 };
 
 }  // namespace
 
-Replayed replay(const Trace& trace, Policy policy, const Fabric& fabric, const std::vector<Node>& nodes,
+Replayed replay(const Trace& trace, Policy policy, const Fabric& fabric, const State& state,
                 const ReplayOptions& options) {
-  return Replay(trace, std::move(policy), fabric, nodes, options).run();
+  return Replay(trace, std::move(policy), fabric, state, options).run();
+}
+
+std::set<std::string> queueNames(const Policy& policy) {
+  std::set<std::string> names;
+  for (const ClusterQueue& queue : policy.queues) names.insert(queue.name);
+  return names;
+}
+
+Policy withOpenQueues(Policy policy, const std::set<std::string>& names, const Trace& trace) {
+  std::set<std::string> open = names;
+  open.erase(std::string(kLacksQueue));
+  for (const ClusterQueue& queue : policy.queues) open.erase(queue.name);
+  if (open.empty()) return policy;
+
+  std::set<std::string> resources;
+  for (const TraceJob& job : trace.jobs) {
+    for (const auto& [name, amount] : job.shape.perTask) resources.insert(name);
+    for (const auto& [name, amount] : job.shape.perNode) resources.insert(name);
+  }
+  for (const Transformation& transformation : policy.transformations) {
+    for (const auto& [name, factor] : transformation.outputs) resources.insert(name);
+  }
+  FlavorQuotas anyNode{.flavor = "any node"};
+  for (const std::string& name : resources) {
+    if (name.find(':') == std::string::npos)
+      anyNode.quotas.push_back({.resource = name, .nominal = kMostAmount});
+  }
+  ResourceGroup group{.flavors = {anyNode}};
+  for (const Quota& quota : anyNode.quotas) group.coveredResources.push_back(quota.resource);
+  policy.flavors.push_back({.name = anyNode.flavor});
+  for (const std::string& name : open) policy.queues.push_back({{.name = name, .resourceGroups = {group}}});
+  return policy;
+}
+
+std::shared_ptr<const NodeSet> nodesOfPartition(const TraceJob& job, const State& state) {
+  const auto found = state.partitionNodes.find(job.owners[kByPartition]);
+  return found != state.partitionNodes.end() ? found->second : nullptr;
 }
 
 }  // namespace cohort

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,8 @@
 namespace cohort {
 
 struct ReplayOptions {
-  std::size_t ownerField = 0;  // The entry of kOwnerFields that names each job's queue.
+  // The entry of kOwnerFields that names each job's queue. Without one, the policy chooses.
+  std::optional<std::size_t> ownerField;
   Time requeueDelay = 120;
   Time checkpointInterval = 0;  // With 0, a victim starts again from scratch.
   std::function<void(std::size_t submitted)> progress;
@@ -47,11 +49,23 @@ struct StuckJob {
 struct Replayed {
   std::vector<Run> runs;  // In order of their start.
   std::vector<StuckJob> stuck;
-  std::vector<std::string> levels;  // From the node upwards.
+  std::vector<std::string> queueOfJob;   // Or, for a job without a queue, its partition or other owner.
+  std::vector<std::string> levels;       // From the node upwards.
+  std::vector<std::string> levelLabels;  // The same for people, where the policy names none.
+  Policy policy;                         // With its loans in the replay's seconds.
 };
 
-// Jobs of a queue that the policy lacks take room and hold no quota, as in a live cluster.
-Replayed replay(const Trace& trace, Policy policy, const Fabric& fabric, const std::vector<Node>& nodes,
+// Jobs of a queue that the policy lacks take room and hold no quota, as in a live cluster. The state's jobs
+// play no part.
+Replayed replay(const Trace& trace, Policy policy, const Fabric& fabric, const State& state,
                 const ReplayOptions& options);
+
+std::set<std::string> queueNames(const Policy& policy);
+
+// The planner starts only the jobs of its queues, so these get one that limits nothing.
+Policy withOpenQueues(Policy policy, const std::set<std::string>& names, const Trace& trace);
+
+// Null for all.
+std::shared_ptr<const NodeSet> nodesOfPartition(const TraceJob& job, const State& state);
 
 }  // namespace cohort

@@ -1,26 +1,26 @@
 // scohort simulate: replays a trace under one or more policies and reports how the jobs fared.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
+
 #include <iostream>
 #include <set>
-#include <system_error>
-#include <utility>
 
 #include "base/text.hpp"
 #include "cli/inputs.hpp"
+#include "cli/output/output_file.hpp"
+#include "cli/output/page.hpp"
+#include "cli/output/progress_line.hpp"
 #include "cli/output/words.hpp"
 #include "cli/simulate/documents.hpp"
+#include "cli/simulate/fit_to_nodes.hpp"
 #include "cli/simulate/tables.hpp"
 
 namespace cohort {
 namespace {
 
 constexpr std::size_t kMostTraceBytes = std::size_t{1} << 30;
-constexpr std::size_t kMostScriptBytes = std::size_t{8} << 20;
+
 constexpr std::size_t kMostExamples = 3;
 
 struct Arguments {
@@ -31,7 +31,7 @@ struct Arguments {
   ReplayOptions replay;
   std::string log;
   std::string report;
-  std::string chartJs = "/usr/share/javascript/chart.js/chart.min.js";
+  std::string chartJs = kUsualChartJs;
   bool json = false;
 };
 
@@ -60,35 +60,33 @@ std::vector<NamedPolicy> loadPolicies(const Arguments& arguments, const Inputs& 
   return policies;
 }
 
-Names queueNames(const Policy& policy) {
-  Names names;
-  for (const ClusterQueue& queue : policy.queues) names.insert(queue.name);
-  return names;
-}
-
-std::size_t chooseOwnerField(std::string_view asked, const Trace& trace,
-                             const std::vector<NamedPolicy>& policies) {
+// Nothing where the policy's own rules serve.
+std::optional<std::size_t> chooseOwnerField(std::string_view asked, const Trace& trace,
+                                            const NamedPolicy& named) {
   if (!asked.empty()) return std::ranges::find(kOwnerFields, asked) - kOwnerFields.begin();
-  Names queues;
-  for (const NamedPolicy& each : policies) queues.merge(queueNames(each.policy));
+  if (!queuesArePartitions(named.policy)) return std::nullopt;
+  const Names queues = queueNames(named.policy);
   for (std::size_t field = 0; field < kOwnerFields.size(); ++field) {
     const auto namesAQueue = [&](const TraceJob& job) { return queues.contains(job.owners[field]); };
     if (std::ranges::none_of(trace.jobs, namesAQueue)) continue;
     if (field > 0)
-      warn(fmt::format("no partition has a ClusterQueue; using --queue-by {}", kOwnerFields[field]));
+      warn(fmt::format("{}: no partition has a ClusterQueue; using --queue-by {}", named.name,
+                       kOwnerFields[field]));
     return field;
   }
-  return 0;
+  return std::nullopt;
 }
 
-void warnOfJobsWithoutQueue(const Trace& trace, std::size_t field, const NamedPolicy& named) {
+void warnOfJobsWithoutQueue(const Replayed& replayed, std::size_t field, const NamedPolicy& named) {
   const Names queues = queueNames(named.policy);
-  const auto lacksQueue = [&](const TraceJob& job) { return !queues.contains(job.owners[field]); };
-  const auto first = std::ranges::find_if(trace.jobs, lacksQueue);
-  if (first == trace.jobs.end()) return;
+  const auto isLeftAlone = [&](const std::string& name) {
+    return name != kLacksQueue && !queues.contains(name);
+  };
+  const auto first = std::ranges::find_if(replayed.queueOfJob, isLeftAlone);
+  if (first == replayed.queueOfJob.end()) return;
   warn(fmt::format("{}: no ClusterQueue, and so no quota, for {}, such as those of {} {}", named.name,
-                   counted(std::ranges::count_if(trace.jobs, lacksQueue), "job"), kOwnerFields[field],
-                   quoted(first->owners[field])));
+                   counted(std::ranges::count_if(replayed.queueOfJob, isLeftAlone), "job"),
+                   kOwnerFields[field], quoted(*first)));
 }
 
 void warnOfStuckJobs(const Trace& trace, const Replayed& replayed, const std::string& policy) {
@@ -101,97 +99,53 @@ void warnOfStuckJobs(const Trace& trace, const Replayed& replayed, const std::st
                    counted(std::ssize(replayed.stuck), "job")));
 }
 
-// One line on a terminal that rewrites itself, and is gone afterwards.
-class ProgressLine {
- public:
-  ProgressLine(const std::string& label, std::size_t total) : label_(printable(label)), total_(total) {}
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() {
-    if (shown_ != SIZE_MAX) std::cerr << "\r\033[K";
+Trace loadTrace(const std::string& path, const State& state) {
+  Trace trace = parseTrace(readInput(path, kMostTraceBytes));
+  warn(trace.warnings);
+  if (const std::vector<std::string> eased = fitToNodes(trace, state); !eased.empty()) {
+    warn(
+        fmt::format("these nodes cannot give {} the recorded shape or constraint, so the replay eases it: {}",
+                    counted(std::ssize(eased), "job"), few(eased, kMostExamples)));
   }
-
-  void show(std::size_t done) {
-    const std::size_t percent = 100 * done / total_;
-    if (!onTerminal_ || std::exchange(shown_, percent) == percent) return;
-    std::cerr << fmt::format("\r{:.40}: {:3}% of {} jobs", label_, percent, total_);
+  if (trace.opening > 0) {
+    const auto early =
+        std::ranges::lower_bound(trace.jobs, trace.opening, {}, &TraceJob::submit) - trace.jobs.begin();
+    warn(fmt::format("utilisation leaves out the first {}, which saw only {}",
+                     briefSpan(static_cast<double>(trace.opening)), counted(early, "submission")));
   }
-
- private:
-  bool onTerminal_ = isatty(STDERR_FILENO) != 0;
-  std::string label_;
-  std::size_t total_;
-  std::size_t shown_ = SIZE_MAX;
-};
-
-// Opened before the replay, so that a wrong path costs no wait.
-class OutputFile {
- public:
-  explicit OutputFile(std::string path) : path_(std::move(path)) {
-    if (!path_.empty()) stream_.open(path_);
-    check();
-  }
-
-  explicit operator bool() const { return !path_.empty(); }
-  std::ostream& stream() { return stream_; }
-
-  void check() {
-    if (*this && !stream_.flush())
-      throw std::system_error(errno, std::generic_category(), "cannot write " + path_);
-  }
-
- private:
-  std::string path_;
-  std::ofstream stream_;
-};
-
-void refuseToOverwriteInputs(const Arguments& arguments) {
-  std::vector<std::string> inputs = arguments.policies;
-  inputs.insert(inputs.end(), {arguments.trace, arguments.sources.state, arguments.sources.topology});
-  for (const std::string& output : {arguments.log, arguments.report}) {
-    for (const std::string& input : inputs) {
-      std::error_code absent;
-      if (std::filesystem::equivalent(input, output, absent))
-        throw std::runtime_error(quoted(output) + " is an input, and is not overwritten");
-    }
-  }
-}
-
-std::string readChartJs(const std::string& path) {
-  if (std::filesystem::exists(path)) return readInput(path, kMostScriptBytes).text;
-  throw std::runtime_error(fmt::format(
-      "the report needs Chart.js, and {} is missing: install libjs-chart.js, or name a copy with --chart-js",
-      path));
+  return trace;
 }
 
 Summary tryPolicy(const NamedPolicy& named, const Trace& trace, const Inputs& inputs,
                   const Arguments& arguments, OutputFile& log) {
   const std::vector<Node>& nodes = inputs.state.nodes;
-  warnOfJobsWithoutQueue(trace, arguments.replay.ownerField, named);
-  const Replayed replayed = [&] {
-    ProgressLine progress(named.name, trace.jobs.size());
-    ReplayOptions options = arguments.replay;
-    options.progress = [&](std::size_t submitted) { progress.show(submitted); };
-    return replay(trace, named.policy, inputs.fabric, nodes, options);
-  }();
+  ProgressLine progress;
+  ReplayOptions options = arguments.replay;
+  options.ownerField = chooseOwnerField(arguments.queueBy, trace, named);
+  options.progress = [&](std::size_t submitted) {
+    progress.show(named.name, static_cast<double>(submitted), static_cast<double>(trace.jobs.size()));
+  };
+  const Replayed replayed = replay(trace, named.policy, inputs.fabric, inputs.state, options);
+  progress.clear();
+  warnOfJobsWithoutQueue(replayed, options.ownerField.value_or(kByPartition), named);
   warnOfStuckJobs(trace, replayed, named.name);
   if (log) writeRunLog(log.stream(), trace, nodes, replayed, arguments.policies.size() > 1 ? named.name : "");
-  log.check();
-  Summary summary = summarise(trace, arguments.replay.ownerField, named.policy, nodes, replayed);
+  log.flush();
+  Summary summary = summarise(trace, nodes, replayed);
   summary.policy = named.name;
   return summary;
 }
 
 void simulate(Arguments arguments) {
-  refuseToOverwriteInputs(arguments);
   if (!arguments.policies.empty()) arguments.sources.policy = arguments.policies.front();
   const Inputs inputs = loadInputs(arguments.sources);
   const std::vector<NamedPolicy> policies = loadPolicies(arguments, inputs);
-  const Trace trace = parseTrace(readInput(arguments.trace, kMostTraceBytes));
+  const Trace trace = loadTrace(arguments.trace, inputs.state);
   const std::string chartJs = arguments.report.empty() ? "" : readChartJs(arguments.chartJs);
-  OutputFile log(arguments.log);
-  OutputFile report(arguments.report);
-  arguments.replay.ownerField = chooseOwnerField(arguments.queueBy, trace, policies);
+  std::vector<std::string> read = arguments.policies;
+  read.insert(read.end(), {arguments.trace, arguments.sources.state, arguments.sources.topology});
+  OutputFile log(arguments.log, read);
+  OutputFile report(arguments.report, read);
 
   std::vector<Summary> summaries;
   summaries.reserve(policies.size());
@@ -200,7 +154,7 @@ void simulate(Arguments arguments) {
 
   const std::string traceName = std::filesystem::path(arguments.trace).filename();
   if (report) report.stream() << simulationPage(trace, traceName, summaries, chartJs);
-  report.check();
+  report.flush();
   if (arguments.json) {
     printSimulationJson(trace, summaries);
   } else {

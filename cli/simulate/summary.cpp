@@ -4,7 +4,9 @@
 #include <map>
 #include <numeric>
 
+#include "cli/report/hours.hpp"
 #include "cli/simulate/denials.hpp"
+#include "core/teams/loan_calendar.hpp"
 
 namespace cohort {
 namespace {
@@ -14,17 +16,30 @@ constexpr Time kMostBuckets = 240;
 // An amount over time: its value from each moment at which it changes.
 using Steps = std::map<Time, Amount>;
 
-Distribution distributionOf(std::vector<Time> values) {
-  if (values.empty()) return {};
-  std::ranges::sort(values);
-  const auto percentile = [&](std::size_t percent) {
-    return values[(values.size() * percent + 99) / 100 - 1];
-  };
-  return {.count = std::ssize(values),
-          .mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size()),
-          .p95 = percentile(95),
-          .p99 = percentile(99),
-          .most = values.back()};
+std::vector<double> partsBeyondMarks(const std::vector<Time>& delays) {
+  std::vector<double> parts;
+  for (const Time mark : kDelayMarks) {
+    const auto beyond = std::ranges::count_if(delays, [&](Time delay) { return delay > mark; });
+    parts.push_back(static_cast<double>(beyond) / std::max(1.0, static_cast<double>(delays.size())));
+  }
+  return parts;
+}
+
+Timesheet timesheetOf(const Replayed& replayed, Time lastEnd) {
+  Timesheet sheet;
+  HourMeter meter(GroupBy::Queue);
+  for (Time from = 0, until = 0; from < lastEnd; from = until) {
+    until = std::min(nextLoanChange(replayed.policy, from), lastEnd);
+    Policy policy = replayed.policy;
+    applyLoans(policy, from);
+    meter.begin(std::move(policy), from, until, sheet);
+    for (const Run& run : replayed.runs) {
+      if (run.start < until && run.end > from)
+        meter.add({run.queued, run.start, run.end, kNever, replayed.queueOfJob[run.job], "", &run.charges});
+    }
+    meter.end();
+  }
+  return sheet;
 }
 
 Amount nominalQuota(const Policy& policy, std::string_view queueName, std::string_view resource) {
@@ -42,7 +57,8 @@ Amount nominalQuota(const Policy& policy, std::string_view queueName, std::strin
 // Adds up the runs of one queue, or of all.
 class Tally {
  public:
-  Tally(const Summary& summary, std::string name, Amount capacity) : window_(summary.window) {
+  Tally(const Summary& summary, std::string name, Amount capacity)
+      : opening_(summary.opening), window_(summary.window) {
     figures_.name = std::move(name);
     figures_.capacity = capacity;
     figures_.domainsPerJob.resize(summary.levels.size());
@@ -54,7 +70,13 @@ class Tally {
   void addDenial(Time length) { denials_.push_back(length); }
   void addReclaim(Time wait) { reclaims_.push_back(wait); }
 
-  void add(const Run& run, Time submit, Amount amount) {
+  void add(const Hours& hours) {
+    figures_.ownHours += hours.own / 3600;
+    figures_.borrowedHours += hours.borrowed / 3600;
+    figures_.lentHours += hours.lent / 3600;
+  }
+
+  void add(const Run& run, const TraceJob& job, Amount amount) {
     const auto hours = [&](Time seconds) {
       return static_cast<double>(amount) * static_cast<double>(seconds) / 3600;
     };
@@ -66,7 +88,9 @@ class Tally {
       ++figures_.preemptions;
       return;
     }
-    delays_.push_back(run.start - submit);
+    delays_.push_back(run.start - job.submit);
+    if (job.realStart)
+      recorded_.push_back(std::max<Time>(*job.realStart - std::max(job.submit, opening_), 0));
     for (std::size_t level = 0; level < run.domains.size(); ++level) {
       figures_.domainsPerJob[level] += static_cast<double>(run.domains[level]);
     }
@@ -76,10 +100,9 @@ class Tally {
     const double finished = std::max(1.0, static_cast<double>(delays_.size()));
     figures_.jobs = std::ssize(delays_) + figures_.stuck;
     for (double& domains : figures_.domainsPerJob) domains /= finished;
-    for (const Time mark : kDelayMarks) {
-      const auto beyond = std::ranges::count_if(delays_, [&](Time delay) { return delay > mark; });
-      figures_.delayedBeyond.push_back(static_cast<double>(beyond) / finished);
-    }
+    figures_.delayedBeyond = partsBeyondMarks(delays_);
+    if (!recorded_.empty()) figures_.recordedBeyond = partsBeyondMarks(recorded_);
+    figures_.recorded = distributionOf(std::move(recorded_));
     figures_.delay = distributionOf(std::move(delays_));
     figures_.reclaim = distributionOf(std::move(reclaims_));
     figures_.denials = distributionOf(std::move(denials_));
@@ -94,17 +117,19 @@ class Tally {
  private:
   void spreadOver(std::vector<double>& buckets, Time from, Time until, double amount) const {
     const double width = static_cast<double>(window_) / static_cast<double>(buckets.size());
-    const double begin = static_cast<double>(from) / width;
-    const double end = static_cast<double>(until) / width;
+    const double begin = static_cast<double>(std::max<Time>(from - opening_, 0)) / width;
+    const double end = static_cast<double>(until - opening_) / width;
     for (auto i = static_cast<std::size_t>(begin); i < buckets.size() && static_cast<double>(i) < end; ++i) {
       buckets[i] +=
           amount * (std::min(end, static_cast<double>(i + 1)) - std::max(begin, static_cast<double>(i)));
     }
   }
 
+  Time opening_;
   Time window_;
   Figures figures_;
   std::vector<Time> delays_;
+  std::vector<Time> recorded_;
   std::vector<Time> reclaims_;
   std::vector<Time> denials_;
 };
@@ -121,17 +146,19 @@ Time waitWithinQuota(const Run& run, const Steps& used, Amount most) {
 
 class Summariser {
  public:
-  Summariser(const Trace& trace, std::size_t ownerField, const Policy& policy, const Replayed& replayed)
-      : trace_(trace), ownerField_(ownerField), policy_(policy), replayed_(replayed) {
+  Summariser(const Trace& trace, const Replayed& replayed)
+      : trace_(trace), policy_(replayed.policy), replayed_(replayed) {
     const bool withGpus = std::ranges::any_of(trace.jobs, [](const TraceJob& job) {
       return job.shape.perTask.contains(kGpu) || job.shape.perNode.contains(kGpu);
     });
     amount_ = withGpus ? &Run::gpus : &Run::cpus;
     summary_.resource = withGpus ? kGpu : kCpu;
     summary_.levels = replayed.levels;
+    summary_.levelLabels = replayed.levelLabels;
+    summary_.opening = trace.opening;
     for (const Run& run : replayed.runs) summary_.lastEnd = std::max(summary_.lastEnd, run.end);
-    summary_.window =
-        trace.jobs.back().submit > 0 ? trace.jobs.back().submit : std::max<Time>(summary_.lastEnd, 1);
+    summary_.window = trace.jobs.back().submit > 0 ? trace.jobs.back().submit - trace.opening
+                                                   : std::max<Time>(summary_.lastEnd, 1);
   }
 
   Summary run(const std::vector<Node>& nodes) {
@@ -144,7 +171,7 @@ class Summariser {
       Queue& queue = queueOf(run.job);
       queue.runs.push_back(&run);
       for (Tally* tally : {&overall, &queue.tally}) {
-        tally->add(run, trace_.jobs[run.job].submit, run.*amount_);
+        tally->add(run, trace_.jobs[run.job], run.*amount_);
         if (run.reclaimed) tally->addReclaim(waitWithinQuota(run, queue.used, queue.nominal - run.*amount_));
       }
     }
@@ -160,6 +187,11 @@ class Summariser {
         queue->second.tally.addDenial(length);
       }
     }
+    for (const auto& [key, hours] : timesheetOf(replayed_, summary_.lastEnd)) {
+      if (key.resource != summary_.resource || (!queues_.contains(key.name) && hours.lent == 0)) continue;
+      overall.add(hours);
+      queueNamed(key.name).tally.add(hours);
+    }
     summary_.overall = overall.finish();
     for (auto& [name, queue] : queues_) summary_.queues.push_back(queue.tally.finish());
     return std::move(summary_);
@@ -173,8 +205,9 @@ class Summariser {
     std::vector<const Run*> runs;
   };
 
-  Queue& queueOf(std::size_t job) {
-    const std::string& name = trace_.jobs[job].owners[ownerField_];
+  Queue& queueOf(std::size_t job) { return queueNamed(replayed_.queueOfJob[job]); }
+
+  Queue& queueNamed(const std::string& name) {
     if (const auto found = queues_.find(name); found != queues_.end()) return found->second;
     const Amount nominal = nominalQuota(policy_, name, summary_.resource);
     return queues_.emplace(name, Queue{nominal, Tally(summary_, name, nominal)}).first->second;
@@ -193,7 +226,7 @@ class Summariser {
   }
 
   const Trace& trace_;
-  std::size_t ownerField_;
+
   const Policy& policy_;
   const Replayed& replayed_;
   Amount Run::*amount_ = nullptr;
@@ -203,9 +236,8 @@ class Summariser {
 
 }  // namespace
 
-Summary summarise(const Trace& trace, std::size_t ownerField, const Policy& policy,
-                  const std::vector<Node>& nodes, const Replayed& replayed) {
-  return Summariser(trace, ownerField, policy, replayed).run(nodes);
+Summary summarise(const Trace& trace, const std::vector<Node>& nodes, const Replayed& replayed) {
+  return Summariser(trace, replayed).run(nodes);
 }
 
 }  // namespace cohort

@@ -6,28 +6,25 @@
 #include <vector>
 
 #include "cli/simulate/replay.hpp"
+#include "cli/trace/distribution.hpp"
 
 namespace cohort {
-
-struct Distribution {
-  Count count = 0;
-  double mean = 0;
-  Time p95 = 0;
-  Time p99 = 0;
-  Time most = 0;
-};
 
 struct Figures {
   std::string name;
   Count jobs = 0;
   Count stuck = 0;
-  Distribution delay;  // From a job's submission to its last start.
-  Distribution
-      reclaim;  // How long a job that took quota back had been waiting within its queue's nominal quota.
+  Distribution delay;     // From a job's submission to its last start.
+  Distribution recorded;  // The same as it really was, if the trace tells.
+  // How long a job that took quota back had been waiting within its queue's nominal quota.
+  Distribution reclaim;
   Distribution denials;  // See denialsOf().
   Count preemptions = 0;
   double usefulHours = 0;
   double lostHours = 0;
+  double ownHours = 0;  // These three as in `scohort report`.
+  double borrowedHours = 0;
+  double lentHours = 0;
   Amount capacity = 0;                // The cluster's, or a queue's nominal quota.
   std::optional<double> utilisation;  // Of `capacity`, over the summary's window.
   std::vector<double> domainsPerJob;  // For each level.
@@ -36,6 +33,7 @@ struct Figures {
   std::vector<double> inUse;
   std::vector<double> waiting;
   std::vector<double> delayedBeyond;
+  std::vector<double> recordedBeyond;
 };
 
 constexpr std::array<Time, 11> kDelayMarks{0, 10, 60, 300, 900, 3600, 10800, 21600, 43200, 86400, 259200};
@@ -43,15 +41,18 @@ constexpr std::array<Time, 11> kDelayMarks{0, 10, 60, 300, 900, 3600, 10800, 216
 struct Summary {
   std::string policy;
   std::string resource;
-  Time window = 0;  // Up to the last submission, after which the cluster only empties.
+  Time opening = 0;  // See Trace::opening.
+  Time window = 0;   // From there to the last submission, after which the cluster only empties.
   Time lastEnd = 0;
   std::vector<std::string> levels;
+  std::vector<std::string> levelLabels;
   Figures overall;
-  std::vector<Figures> queues;  // Those with jobs, by name.
+  std::vector<Figures> queues;  // Those that have jobs or lend, by name.
 };
 
-Summary summarise(const Trace& trace, std::size_t ownerField, const Policy& policy,
-                  const std::vector<Node>& nodes, const Replayed& replayed);
+Summary summarise(const Trace& trace, const std::vector<Node>& nodes, const Replayed& replayed);
+
+inline std::string unitOf(const Summary& summary) { return summary.resource == kGpu ? "GPU" : "CPU"; }
 
 // Lost work as a part of the useful work.
 inline double lostFraction(const Figures& figures) {

@@ -12,14 +12,12 @@ namespace cohort {
 using TextRows = std::vector<std::vector<std::string>>;  // The header first.
 
 std::string describeTrace(const Trace& trace);
-// A column for each policy.
+// A column for each policy, after one for what really happened if the trace tells.
 TextRows comparisonRows(std::span<const Summary> summaries);
 // A row for each queue.
 TextRows queueRows(const Summary& summary);
+TextRows hourRows(const Summary& summary);
 
 std::string simulationText(const Trace& trace, std::span<const Summary> summaries);
-
-// Its two largest units, such as 45s, 37m13s or 2d04h.
-std::string briefSpan(double seconds);
 
 }  // namespace cohort

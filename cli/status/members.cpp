@@ -1,16 +1,48 @@
 #include "cli/status/members.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <set>
 
 #include "base/fields.hpp"
 #include "base/text.hpp"
 #include "cli/holdings.hpp"
+#include "cli/live/access.hpp"
+#include "cli/output/words.hpp"
+#include "core/teams/queue_chooser.hpp"
 
 namespace cohort {
 namespace {
 
 using Names = std::set<std::string>;
+
+// A state file does not say who may submit where, so there only a queue that an account decides counts.
+Names queuesOpenTo(const JobFilter& filter, const Inputs& inputs) {
+  std::vector<std::string> users = filter.users;
+  if (filter.me) users = {userName(getuid())};
+  if (!filter.jobs.empty() || (users.empty() && filter.accounts.empty())) return {};
+  const QueueChooser chooser(inputs.policy, inputs.state.accountParents);
+  Names queues;
+  if (inputs.cluster) {
+    for (const live::Way& way : live::waysToSubmit(users, filter.accounts))
+      queues.emplace(chooser.queueOf(way.partition, way.account, way.qos));
+    return queues;
+  }
+  const QueueRules& rules = inputs.policy.settings.queueRules;
+  Names partitions(rules.partitions.begin(), rules.partitions.end());
+  partitions.emplace();
+  for (const QueueMatch& match : rules.matches)
+    partitions.insert(match.partitions.begin(), match.partitions.end());
+  for (const std::string& account : filter.accounts) {
+    for (const std::string& partition : partitions) {
+      const std::string_view queue = chooser.queueOf(partition, account, "");
+      if (rules.queueBy == QueueBy::Account || queue != chooser.queueOf(partition, "", ""))
+        queues.emplace(queue);
+    }
+  }
+  return queues;
+}
 
 class MemberTree {
  public:
@@ -27,8 +59,8 @@ class MemberTree {
   void count(const JobInfo& job, Names flavors) {
     const auto tally = job.pending() ? &JobCounts::pending : &JobCounts::running;
     std::set<MemberStatus*> counted;  // A job of two queues is one job of their cohort.
-    for (std::string_view partitions = job.partition; !partitions.empty();) {
-      MemberStatus* member = find(queues_, takeField(partitions, ","));
+    for (std::string_view queues = job.queue; !queues.empty();) {
+      MemberStatus* member = find(queues_, takeField(queues, ","));
       if (member != nullptr && flavors.empty()) {
         for (const Usage& usage : member->member.usage) {
           if (usage.listed) flavors.insert(usage.flavor);
@@ -41,25 +73,45 @@ class MemberTree {
     }
   }
 
-  std::vector<MemberStatus> select(const StatusFilter& filter, const std::vector<JobInfo>& jobs) {
-    Names withJobs;
-    for (const JobInfo& job : jobs) {
-      if (!filter.jobs.looksAtJobs() || !job.active() || !filter.jobs.passes(job)) continue;
-      for (std::string_view rest = job.partition; !rest.empty();) withJobs.emplace(takeField(rest, ","));
+  std::vector<MemberStatus> select(const StatusFilter& filter, const Inputs& inputs) {
+    Names theirs = queuesOpenTo(filter.jobs, inputs);
+    Names inPartitions;
+    std::set<std::string_view> partitions;
+    for (const JobInfo& job : inputs.jobs) {
+      if (!job.active()) continue;
+      const bool isInPartition =
+          !filter.jobs.partitions.empty() && filter.jobs.passesPartition(job.partition);
+      const bool isTheirs = filter.jobs.looksAtJobs() && filter.jobs.passes(job);
+      for (std::string_view rest = job.partition; isInPartition && !rest.empty();)
+        partitions.insert(takeField(rest, ","));
+      for (std::string_view rest = job.queue; !rest.empty();) {
+        const std::string_view queue = takeField(rest, ",");
+        if (isInPartition && !queuesArePartitions(inputs.policy)) inPartitions.emplace(queue);
+        if (isTheirs) theirs.emplace(queue);
+      }
     }
-    for (const std::string& name : filter.jobs.partitions) warnIfUnknown(name);
+    for (const std::string& name : filter.jobs.partitions) {
+      if (inPartitions.empty() || !partitions.contains(name)) warnIfUnknown(name);
+    }
     for (MemberStatus& status : all_) {
-      const bool isUsed = status.member.isQueue && withJobs.contains(status.member.name);
-      if (isNamed(&status, filter.jobs) && (isUsed || !filter.jobs.looksAtJobs())) shown_.insert(&status);
+      const auto isAmong = [&](const Names& queues) {
+        return status.member.isQueue && queues.contains(status.member.name);
+      };
+      std::erase_if(status.member.usage, [&](const Usage& usage) { return !isShown(usage, status, filter); });
+      const bool isFilteredOut =
+          status.member.usage.empty() && (!filter.flavors.empty() || !filter.resources.empty());
+      const bool isIdle = status.jobs.running + status.jobs.pending == 0;
+      if ((isNamed(&status, filter.jobs) || isAmong(inPartitions)) &&
+          (isAmong(theirs) || !filter.jobs.looksAtJobs()) && !isFilteredOut &&
+          !(filter.onlyActive && isIdle)) {
+        shown_.insert(&status);
+      }
     }
     std::vector<MemberStatus> selected;
     walk("", {}, selected);
-    for (MemberStatus& status : selected) {
-      std::erase_if(status.member.usage, [&](const Usage& usage) { return !isShown(usage, status, filter); });
-    }
-    if (!filter.flavors.empty() || !filter.resources.empty()) {
-      std::erase_if(selected, [](const MemberStatus& status) { return status.member.usage.empty(); });
-    }
+    std::erase_if(selected, [&](const MemberStatus& each) {
+      return filter.depth > 0 && std::ssize(each.isLastChild) >= filter.depth;
+    });
     return selected;
   }
 
@@ -86,26 +138,26 @@ class MemberTree {
   }
 
   static bool isShown(const Usage& usage, const MemberStatus& of, const StatusFilter& filter) {
-    const std::string_view resource = usage.resource;
-    const auto isResource = [&](const std::string& name) {
-      return name == resource || "gres/" + name == resource || (name == "mem" && resource == kMemory);
-    };
     return (usage.listed || usage.used > 0 || (!of.member.isQueue && usage.total > 0)) &&
            (filter.flavors.empty() || std::ranges::count(filter.flavors, usage.flavor) > 0) &&
-           (filter.resources.empty() || std::ranges::any_of(filter.resources, isResource));
+           isAmongResources(usage.resource, filter.resources) &&
+           (!filter.onlyActive || of.jobsOfFlavor.contains(usage.flavor));
   }
 
   void walk(const std::string& parent, std::vector<bool> isLast, std::vector<MemberStatus>& selected) {
     std::vector<MemberStatus*>& children = children_[parent];
 
     std::ranges::stable_sort(children, {}, [](const MemberStatus* child) { return child->member.name; });
-    // A member is shown with all that lies below it, or as a root.
+    // A member whose cohort is not shown stands as a root.
     const bool isRoot = !shown_.contains(find(cohorts_, parent));
     if (!isRoot) isLast.push_back(false);
+    const MemberStatus* last = nullptr;
+    for (const MemberStatus* child : children) last = shown_.contains(child) ? child : last;
     for (MemberStatus* child : children) {
-      if (!isRoot) isLast.back() = child == children.back();
+      if (!isRoot) isLast.back() = child == last;
       if (shown_.contains(child)) selected.emplace_back(*child).isLastChild = isLast;
-      if (!child->member.isQueue) walk(child->member.name, isLast, selected);
+      if (!child->member.isQueue)
+        walk(child->member.name, shown_.contains(child) ? isLast : std::vector<bool>(), selected);
     }
   }
 
@@ -145,7 +197,7 @@ std::map<JobId, Names> flavorsOfJobs(const State& state, Planner* planner) {
 std::vector<MemberReport> reportWithoutPolicy(const Inputs& inputs) {
   std::map<std::string, std::map<std::pair<std::string, std::string>, Amount>> used;
   for (const JobInfo& job : inputs.jobs) {
-    for (std::string_view rest = job.partition; job.active() && !rest.empty();)
+    for (std::string_view rest = job.queue; job.active() && !rest.empty();)
       used[std::string(takeField(rest, ","))];
   }
   for (const Job& job : inputs.state.jobs) {
@@ -153,7 +205,8 @@ std::vector<MemberReport> reportWithoutPolicy(const Inputs& inputs) {
     for (const auto& [resource, amount] : totalOf(job)) {
       const auto flavor = job.flavors.find(resource);
       if (resource.find(':') != std::string::npos) continue;
-      used[job.variant().partition][{flavor == job.flavors.end() ? "" : flavor->second, resource}] += amount;
+      used[std::ranges::lower_bound(inputs.jobs, job.id, {}, &JobInfo::id)->queue]
+          [{flavor == job.flavors.end() ? "" : flavor->second, resource}] += amount;
     }
   }
   std::vector<MemberReport> members;
@@ -176,7 +229,7 @@ std::vector<MemberStatus> membersShown(const std::vector<MemberReport>& members,
     if (names.empty() && !job.pending()) names.insert("");
     tree.count(job, std::move(names));
   }
-  return tree.select(filter, inputs.jobs);
+  return tree.select(filter, inputs);
 }
 
 }  // namespace cohort

@@ -26,6 +26,8 @@ struct StatusFilter {
   JobFilter jobs;  // Its partitions may be cohorts too.
   std::vector<std::string> flavors;
   std::vector<std::string> resources;
+  bool onlyActive = false;  // Members and flavors that have jobs.
+  std::int64_t depth = 0;   // 1 for the roots alone. 0 for all.
 };
 
 // Without a policy: the partitions that have jobs, with what those hold.

@@ -9,7 +9,7 @@
 #include "cli/output/answers.hpp"
 #include "cli/output/table.hpp"
 #include "cli/output/words.hpp"
-#include "cli/status/members.hpp"
+#include "cli/status/notes.hpp"
 
 namespace cohort {
 namespace {
@@ -18,6 +18,7 @@ struct Arguments {
   Sources sources;
   StatusFilter filter;
   Listing listing;
+  std::int64_t iterate = 0;
 };
 
 struct Row {
@@ -58,7 +59,7 @@ std::string treeName(const Row& row) {
 }
 
 // The whole bar is the quota, or the use if that is more. Whatever is not 0 gets at least one block.
-std::string bar(const Usage& usage, Amount width) {
+std::string bar(const Usage& usage, Amount drained, Amount width) {
   const Amount whole = std::max({usage.total, usage.used, Amount{1}});
   const Amount own = std::min(usage.used, usage.total);
   std::string text;
@@ -70,21 +71,30 @@ std::string bar(const Usage& usage, Amount width) {
     const auto end = std::max<Amount>((sum * width + whole / 2) / whole, drawn + 1);
     for (; drawn < std::min(end, width - (moreFollows ? 1 : 0)); ++drawn) text += glyph;
   };
-  draw(own, glyphs().own, usage.used > own || usage.lent > 0);
+  draw(own, glyphs().own, usage.used > own || usage.lent > 0 || drained > 0);
   draw(usage.used - own, glyphs().borrowed, false);
-  draw(std::min(usage.lent, whole - usage.used), glyphs().lent, false);
+  draw(std::min(usage.lent, whole - usage.used), glyphs().lent, drained > 0);
+  draw(drained, glyphs().drained, false);
   for (; drawn < width; ++drawn) text += glyphs().idle;
   return text;
 }
 
+double historyOf(const MemberReport& member, const History& history) {
+  const History::Averages& averages = member.isQueue ? history.queues : history.cohorts;
+  return averages.contains(member.name) ? averages.at(member.name) : 0;
+}
+
 class StatusTable {
  public:
-  StatusTable(const std::vector<MemberStatus>& shown, const Listing& listing, bool hasPolicy)
+  StatusTable(const std::vector<MemberStatus>& shown, const Listing& listing, const Outages& outages,
+              const Inputs& inputs)
       : rows_(rowsOf(shown)),
+        outages_(outages),
+        history_(inputs.state.history),
         exact_(listing.parsable),
         flat_(listing.parsable || !listing.sort.empty()),
         drawn_(!flat_ && terminalWidth() > 0),
-        hasPolicy_(hasPolicy) {}
+        hasPolicy_(inputs.hasPolicy) {}
 
   // Gives the bars what room a terminal has beside these columns, and says whether that is enough.
   bool fitBars(const std::string& format) {
@@ -110,9 +120,11 @@ class StatusTable {
                        [](const Row& row) { return Entry{row.usage != nullptr ? row.usage->resource : ""}; }),
                 amount("Quota", [=](const Usage& of) { return policy(of.total); }),
                 amount("Nominal", [=](const Usage& of) { return policy(of.nominal); }),
+                amount("Configured", [=](const Usage& of) { return policy(of.configured); }),
                 amount("Used", [](const Usage& of) { return std::optional(of.used); }),
                 amount("Borrowed", [=](const Usage& of) { return policy(of.borrowed); }),
                 amount("Lent", [=](const Usage& of) { return policy(of.lent); }),
+                amount("Drained", [=, this](const Usage& of) { return policy(outages_.drainedIn(of)); }),
                 amount("Available", [=](const Usage& of) { return policy(of.available); }),
                 amount("BorrowLimit",
                        [=](const Usage& of) { return policy(of.borrowingLimit.value_or(kMostAmount)); }),
@@ -120,6 +132,8 @@ class StatusTable {
                        [=](const Usage& of) { return policy(of.lendingLimit.value_or(kMostAmount)); }),
                 ofMember("Weight", true, [this](const MemberReport& of) { return real(of.weight); }),
                 ofMember("Share", true, [this](const MemberReport& of) { return real(of.share); }),
+                ofMember("History", true,
+                         [this](const MemberReport& of) { return real(historyOf(of, history_)); }),
                 jobs("Run", &JobCounts::running),
                 jobs("Wait", &JobCounts::pending),
                 column("Use", false, [this](const Row& row) { return use(row.usage); }),
@@ -176,11 +190,13 @@ class StatusTable {
 
   Entry use(const Usage* usage) const {
     if (usage == nullptr || !hasPolicy_) return {};
-    return {bar(*usage, barWidth_),
+    return {bar(*usage, outages_.drainedIn(*usage), barWidth_),
             usage->used == 0 ? 0 : static_cast<double>(usage->used) / static_cast<double>(usage->total)};
   }
 
   std::vector<Row> rows_;
+  const Outages& outages_;
+  const History& history_;
   bool exact_;
   bool flat_;
   bool drawn_;
@@ -188,85 +204,106 @@ class StatusTable {
   Amount barWidth_ = 10;
 };
 
-Json usageJson(const Usage& usage, bool hasPolicy) {
+Json usageJson(const Usage& usage, const Outages& outages, bool hasPolicy) {
   if (!hasPolicy) return {{"used", usage.used}};
-  Json json{{"quota", usage.total},       {"nominal", usage.nominal}, {"used", usage.used},
-            {"borrowed", usage.borrowed}, {"lent", usage.lent},       {"available", usage.available}};
+  Json json{{"quota", usage.total},
+            {"nominal", usage.nominal},
+            {"used", usage.used},
+            {"borrowed", usage.borrowed},
+            {"lent", usage.lent},
+            {"available", usage.available},
+            {"drained", outages.drainedIn(usage)},
+            {"configured", usage.configured}};
   if (usage.borrowingLimit) json["borrowingLimit"] = *usage.borrowingLimit;
   if (usage.lendingLimit) json["lendingLimit"] = *usage.lendingLimit;
   return json;
 }
 
-Json memberJson(MemberStatus status, bool hasPolicy) {
+Json memberJson(MemberStatus status, const Outages& outages, const Inputs& inputs) {
+  const History& history = inputs.state.history;
   const MemberReport& member = status.member;
   Json json{{"name", member.name},
             {"cohort", member.parent.empty() ? Json() : Json(member.parent)},
             {"running", status.jobs.running},
             {"pending", status.jobs.pending},
             {"flavors", Json::object()}};
-  if (hasPolicy) json.update({{"weight", member.weight}, {"share", shareJson(member.share)}});
+  if (inputs.hasPolicy) json.update({{"weight", member.weight}, {"share", shareJson(member.share)}});
+  if (inputs.policy.settings.usageHalfLife > 0) json["history"] = historyOf(member, history);
+  if (member.isQueue && history.users.contains(member.name)) json["users"] = history.users.at(member.name);
   for (const Usage& usage : member.usage) {
     Json& flavor = json["flavors"][usage.flavor];
     flavor["running"] = status.jobsOfFlavor[usage.flavor].running;
     flavor["pending"] = status.jobsOfFlavor[usage.flavor].pending;
-    flavor["resources"][usage.resource] = usageJson(usage, hasPolicy);
+    flavor["resources"][usage.resource] = usageJson(usage, outages, inputs.hasPolicy);
   }
   return json;
 }
 
-Json statusJson(const std::vector<MemberStatus>& shown, const Inputs& inputs) {
+Json statusJson(const std::vector<MemberStatus>& shown, const Outages& outages, const Inputs& inputs) {
   std::vector<MemberReport> members;
   for (const MemberStatus& status : shown) {
     if (inputs.hasPolicy) members.push_back(status.member);
   }
   Json json = sharesAndAvailable(members);
-  json["queues"] = json["cohorts"] = Json::array();
+  json["queues"] = json["cohorts"] = json["loans"] = Json::array();
+  for (const Loan* loan : loansShown(shown, inputs)) {
+    json["loans"].add({{"name", loan->name},
+                       {"from", loan->from},
+                       {"to", loan->to},
+                       {"flavor", loan->flavor},
+                       {"resources", loan->resources},
+                       {"start", loan->start},
+                       {"end", loan->end < kNever ? Json(loan->end) : Json()}});
+  }
   for (const MemberStatus& status : shown) {
-    json[status.member.isQueue ? "queues" : "cohorts"].add(memberJson(status, inputs.hasPolicy));
+    json[status.member.isQueue ? "queues" : "cohorts"].add(memberJson(status, outages, inputs));
   }
   if (inputs.hasPolicy) json["mode"] = inputs.policy.settings.observeOnly ? "Observe" : "Enforce";
   return json;
 }
 
-void printNotes(const std::vector<MemberStatus>& shown, const Policy& policy, bool withBars) {
+void printKey(bool withDrained) {
   const Glyphs key = glyphs();
-  if (withBars)
-    std::cout << fmt::format("\n{} own quota in use   {} borrowed   {} lent   {} idle\n", key.own,
-                             key.borrowed, key.lent, key.idle);
+  std::cout << fmt::format("{} own quota in use   {} borrowed   {} lent   {}{} idle\n", key.own, key.borrowed,
+                           key.lent, withDrained ? fmt::format("{} drained   ", key.drained) : "", key.idle);
+}
 
-  for (const ClusterQueue& queue : policy.queues) {
-    const auto isQueue = [&](const MemberStatus& each) {
-      return each.member.isQueue && each.member.name == queue.name;
-    };
-    if (queue.stopPolicy == StopPolicy::None || std::ranges::none_of(shown, isQueue)) continue;
-    printWrapped("", fmt::format("{} is stopped ({}).", queue.name,
-                                 queue.stopPolicy == StopPolicy::Hold ? "Hold" : "HoldAndDrain"));
-  }
+std::string usualFormat(const std::vector<MemberStatus>& shown, const Inputs& inputs) {
+  if (!inputs.hasPolicy) return "Name,Flavor,Resource,Used,Run,Wait";
+  const auto hasMoved = [](const MemberStatus& status) {
+    return std::ranges::any_of(status.member.usage,
+                               [](const Usage& of) { return of.configured != of.nominal; });
+  };
+  return fmt::format("Name,Flavor,Resource,Quota,{}Used,Borrowed,Lent,Share,Run,Wait",
+                     std::ranges::any_of(shown, hasMoved) ? "Configured," : "");
 }
 
 void showStatus(const Arguments& arguments) {
   const Listing& listing = arguments.listing;
-  if (listing.helpFormat) return printColumnNames(StatusTable({}, listing, true).table());
+  if (listing.helpFormat) return printColumnNames(StatusTable({}, listing, {}, {}).table());
   const Inputs inputs = loadInputs(arguments.sources, true);
   std::optional<Planner> planner;
   if (inputs.hasPolicy) planner.emplace(inputs.policy, inputs.fabric, inputs.state);
+  const std::vector<MemberReport> members = planner ? planner->report() : reportWithoutPolicy(inputs);
+  const Outages outages(members, inputs);
   const std::vector<MemberStatus> shown =
-      membersShown(planner ? planner->report() : reportWithoutPolicy(inputs), inputs,
-                   planner ? &*planner : nullptr, arguments.filter);
-  if (listing.json) return printJson(statusJson(shown, inputs));
+      membersShown(members, inputs, planner ? &*planner : nullptr, arguments.filter);
+  if (listing.json) return printJson(statusJson(shown, outages, inputs));
 
-  const std::string usual = planner ? "Name,Flavor,Resource,Quota,Used,Borrowed,Lent,Share,Run,Wait"
-                                    : "Name,Flavor,Resource,Used,Run,Wait";
-  const bool forPeople =
-      planner && terminalWidth() > 0 && !listing.parsable && !listing.detailed && listing.format.empty();
-  StatusTable table(shown, listing, inputs.hasPolicy);
-  const bool withBars = forPeople && table.fitBars(usual);
+  const std::string usual = usualFormat(shown, inputs);
+  const bool forPeople = planner && !listing.parsable && listing.format.empty();
+  StatusTable table(shown, listing, outages, inputs);
+  const bool withBars = forPeople && !listing.detailed && table.fitBars(usual);
   listing.print(table.table(),
                 {usual + (withBars ? ",Use" : ""),
                  "Name,Cohort,Flavor,Resource,Quota,Used,Borrowed,Lent,Available,BorrowLimit,LendLimit,"
                  "Weight,Share,Run,Wait",
                  "SCOHORT_STATUS_FORMAT"});
-  if (forPeople && !listing.noHeader) printNotes(shown, inputs.policy, withBars);
+  if (!forPeople || listing.noHeader) return;
+  const std::vector<std::string> notes = notesOn(shown, outages, inputs);
+  if (withBars || !notes.empty()) std::cout << '\n';
+  if (withBars) printKey(!outages.all().empty());
+  for (const std::string& note : notes) printWrapped("", note);
 }
 
 }  // namespace
@@ -276,10 +313,13 @@ Action declareStatus(Options& options) {
   arguments->filter.jobs.declare(options);
   options.list("--flavor", "LIST", arguments->filter.flavors, "Only these flavors");
   options.list("-r,--resource", "LIST", arguments->filter.resources, "Only these resources, such as gpu");
+  options.flag("--active", arguments->filter.onlyActive, "Only queues and flavors that have jobs");
+  options.value("-d,--depth", "LEVELS", arguments->filter.depth, "Only so many levels of the tree");
+  options.value("-i,--iterate", "SECONDS", arguments->iterate, "Print it again at this interval");
   arguments->listing.declare(options);
   arguments->sources.declare(options);
   return [arguments] {
-    showStatus(*arguments);
+    repeatEvery(arguments->iterate, [&] { showStatus(*arguments); });
     return 0;
   };
 }

@@ -1,9 +1,9 @@
 #include "cli/trace/sacct_table.hpp"
 
-#include <csv.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/input.hpp"
 #include "base/text.hpp"
@@ -11,95 +11,115 @@
 namespace cohort {
 namespace {
 
-std::vector<std::string> splitRow(std::string_view line, char delimiter) {
-  using Row = std::vector<std::string>;
-  const auto addField = [](void* text, std::size_t size, void* row) {
-    static_cast<Row*>(row)->emplace_back(withoutPadding({static_cast<const char*>(text), size}));
-  };
-  csv_parser parser{};
-  csv_init(&parser, 0);
-  csv_set_delim(&parser, static_cast<unsigned char>(delimiter));
-  // sacct itself quotes nothing, so a lone quotation mark belongs to a job's name.
-  if (delimiter == '|' && std::ranges::count(line, '"') % 2 != 0) csv_set_quote(&parser, '\0');
-  Row row;
-  csv_parse(&parser, line.data(), line.size(), addField, nullptr, &row);
-  csv_fini(&parser, addField, nullptr, &row);
-  csv_free(&parser);
-  return row;
-}
+constexpr std::size_t kMostTitleLines = 100;
+constexpr std::size_t kMostRowBytes = std::size_t{64} << 10;
 
-// "Job ID" and "job_id" are JobID.
-std::string keyOf(std::string_view name) {
-  std::string key = lowercase(name);
-  std::erase_if(key, [](char c) { return c == ' ' || c == '_' || c == '#'; });
-  return key;
-}
-
-bool isIdColumn(std::string_view name) { return keyOf(name) == "jobid" || keyOf(name) == "jobidraw"; }
+bool isBlank(std::string_view text) { return withoutPadding(text).empty(); }
 
 }  // namespace
 
-SacctTable::SacctTable(std::string path, long line, char delimiter, std::vector<std::string> header)
-    : path_(std::move(path)), line_(line), delimiter_(delimiter), header_(std::move(header)) {
-  while (header_.back().empty()) header_.pop_back();
-  for (std::size_t i = 0; i < header_.size(); ++i) columns_.emplace(keyOf(header_[i]), i);
-}
-
-std::optional<SacctTable> SacctTable::fromHeader(const std::string& path, const TraceLine& line) {
-  for (const char delimiter : {'|', '\t', ';', ','}) {
-    auto header = splitRow(line.text, delimiter);
-    if (header.size() > 1 && std::ranges::any_of(header, isIdColumn)) {
-      return SacctTable(path, line.number, delimiter, std::move(header));
+void SacctTable::add(const TraceLine& line) {
+  if (!layout_) {
+    if (++titleLines_ > kMostTitleLines || line.text.starts_with("; ") || takeHeader(line)) return;
+    if (withoutPadding(line.text).starts_with("JobID ")) {
+      throw InputError(path_, line.number,
+                       "the columns are padded with spaces, which cuts values short; use sacct -P");
     }
+    return;
   }
-  if (withoutPadding(line.text).starts_with("JobID ")) {
-    throw InputError(path, line.number,
-                     "the columns are padded with spaces, which cuts values short; use sacct -P");
-  }
-  return std::nullopt;
+  const char first = line.text.front();
+  const bool isComment = first == '#' && unfinished_.text.empty() && !layout_->beginsWithFreeText();
+  if (isComment || ((first < '0' || first > '9') && takeHeader(line)) || takeRow(line)) return;
+  layout_->hasFreeText() ? continueRow(line) : reject(line);
 }
 
-bool SacctTable::moveTo(const TraceLine& line) {
-  line_ = line.number;
-  if (line.text.starts_with('#')) return false;
-  row_ = splitRow(line.text, delimiter_);
-  if (std::ranges::all_of(row_, &std::string::empty)) return false;
-  mendWidth();
-  return !isIdColumn(cell({"JobID", "JobIDRaw"}).text);
+bool SacctTable::takeHeader(const TraceLine& line) {
+  if (layout_ && lowercase(line.text).find("job") == std::string::npos) return false;
+  std::optional<SacctLayout> layout = SacctLayout::fromHeader(line.text);
+  // Exports that were joined may differ in their columns, but a line of some job's text is no header.
+  if (!layout ||
+      (layout_ && layout_->hasFreeText() && layout->headings().size() != layout_->headings().size()))
+    return false;
+  giveUpRow();
+  visitPutOffRows();
+  layout_ = std::move(layout);
+  row_.clear();
+  row_.moveTo(line.number);
+  for (const SacctHeading& heading : layout_->headings()) row_.set(heading.column, "");
+  onHeader_(row_);
+  return true;
 }
 
-// sacct does not escape its delimiter, which constraints and names may hold.
-void SacctTable::mendWidth() {
-  while (row_.size() > header_.size() && row_.back().empty()) row_.pop_back();
-  if (row_.size() == header_.size()) return;
-  std::vector<std::size_t> freeText;
-  for (const char* key : {"constraints", "jobname", "comment", "submitline"}) {
-    if (const auto column = columns_.find(key); column != columns_.end()) freeText.push_back(column->second);
+bool SacctTable::takeRow(const TraceLine& line) {
+  const SacctLayout::Fields* fields = layout_->align(line.text);
+  if (fields == nullptr) return false;
+  if (!unfinished_.text.empty() && line.number != unfinished_.number) {
+    giveUpRow();
+    return takeRow(line);
   }
-  if (row_.size() < header_.size() || freeText.size() != 1) {
-    fail(fmt::format(
-        "the row has {} fields and the header {}{}", row_.size(), header_.size(),
-        row_.size() > header_.size() ? "; if a value holds the delimiter, use sacct --delimiter=';'" : ""));
+  if (layout_->wasAmbiguous()) {
+    putOff_.push_back({line.number, std::string(line.text)});
+  } else {
+    visit(line.number, *fields);
   }
-  const auto text = row_.begin() + static_cast<std::ptrdiff_t>(freeText.front());
-  const auto end = text + 1 + static_cast<std::ptrdiff_t>(row_.size() - header_.size());
-  for (auto piece = text + 1; piece != end; ++piece) *text += delimiter_ + *piece;
-  row_.erase(text + 1, end);
+  return true;
 }
 
-bool SacctTable::has(Names names) const {
-  return std::ranges::any_of(names,
-                             [&](std::string_view name) { return columns_.contains(lowercase(name)); });
-}
-
-SacctTable::Cell SacctTable::cell(Names names) const {
-  for (const std::string_view name : names) {
-    const auto column = columns_.find(lowercase(name));
-    if (column != columns_.end() && !row_[column->second].empty()) return {name, row_[column->second]};
+void SacctTable::continueRow(const TraceLine& line) {
+  if (!unfinished_.text.empty()) {
+    const bool isWholeRow =
+        layout_->split(line.text).size() == layout_->headings().size() && layout_->opensRow(line.text);
+    if (!isWholeRow && unfinished_.text.size() < kMostRowBytes) {
+      unfinished_.text.append("\n").append(line.text);
+      if (takeRow({unfinished_.number, unfinished_.text})) unfinished_ = {};
+      return;
+    }
+    giveUpRow();
   }
-  return {*names.begin(), ""};
+  if (!layout_->opensRow(line.text)) return reject(line);
+  unfinished_ = {line.number, std::string(line.text)};
 }
 
-void SacctTable::fail(const std::string& cause) const { throw InputError(path_, line_, cause); }
+void SacctTable::giveUpRow() {
+  if (unfinished_.text.empty()) return;
+  const KeptLine lines = std::exchange(unfinished_, {});
+  reject({lines.number, std::string_view(lines.text).substr(0, lines.text.find('\n'))});
+}
+
+// With the right number of fields, it is for the reader to say which is wrong.
+void SacctTable::reject(const TraceLine& line) {
+  const bool opensRow = layout_->opensRow(line.text);
+  const SacctLayout::Fields& fields = layout_->split(line.text);
+  const std::size_t columns = layout_->headings().size();
+  if (std::ranges::all_of(fields, isBlank)) return;
+  const bool mayBeText = layout_->beginsWithFreeText() || (layout_->endsWithFreeText() && !opensRow);
+  const auto isValue = [](std::string_view text) { return parseTraceTime(text) || parseTraceSpan(text); };
+  if (mayBeText && (fields.size() < columns || std::ranges::count_if(fields, isValue) < 2)) return;
+  if (fields.size() == columns) return visit(line.number, fields);
+  const std::string cause = fmt::format("the row has {} fields and the header {}", fields.size(), columns);
+  if (!layout_->hasFreeText()) throw InputError(path_, line.number, cause);
+  if (leftOut_++ == 0) firstWarning_ = InputError(path_, line.number, cause).what();
+}
+
+void SacctTable::visitPutOffRows() {
+  for (const KeptLine& line : std::exchange(putOff_, {})) visit(line.number, *layout_->align(line.text));
+}
+
+void SacctTable::visit(long line, const SacctLayout::Fields& fields) {
+  if (std::ranges::all_of(fields, isBlank)) return;
+  layout_->learn(fields);
+  row_.moveTo(line);
+  for (std::size_t i = fields.size(); i-- > 0;)
+    row_.set(layout_->headings()[i].column, withoutPadding(fields[i]));
+  if (!row_.isStep()) onRow_(row_);
+}
+
+std::vector<std::string> SacctTable::finish() {
+  giveUpRow();
+  visitPutOffRows();
+  if (leftOut_ == 0) return {};
+  return {fmt::format("{}; it is left out{}", firstWarning_,
+                      leftOut_ > 1 ? fmt::format(", and so are {} more", leftOut_ - 1) : "")};
+}
 
 }  // namespace cohort

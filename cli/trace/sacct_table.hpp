@@ -1,46 +1,52 @@
-// The table that sacct -P prints, or that a spreadsheet has saved again: its header, and one row at a time.
+// The table that sacct -P prints, or that a spreadsheet has saved again. It takes lines and gives rows, which
+// differ where users have typed a line break.
 #pragma once
 
-#include <initializer_list>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
+#include <functional>
 
-#include "cli/trace/trace_fields.hpp"
+#include "cli/trace/sacct_layout.hpp"
 
 namespace cohort {
 
 class SacctTable {
  public:
-  using Names = std::initializer_list<std::string_view>;
+  using Visit = std::function<void(const SacctRow&)>;
 
-  struct Cell {
-    std::string_view column;
-    std::string_view text;  // Empty if none of the columns asked for has a value.
-  };
+  // A row is valid during its visit. Rows that are hard to align come last, and steps not at all.
+  SacctTable(const std::string& path, Visit onHeader, Visit onRow)
+      : path_(path), onHeader_(std::move(onHeader)), onRow_(std::move(onRow)), row_(path) {}
 
-  // Nothing unless the line is a header with a column of job ids.
-  static std::optional<SacctTable> fromHeader(const std::string& path, const TraceLine& line);
+  // Both throw InputError.
+  void add(const TraceLine& line);
+  // Returns warnings.
+  std::vector<std::string> finish();
 
-  // False for a line without a job, such as a repeated header.
-  bool moveTo(const TraceLine& line);
-
-  bool has(Names names) const;
-  // The first of these columns that has a value in the current row.
-  Cell cell(Names names) const;
-  [[noreturn]] void fail(const std::string& cause) const;
+  bool hasHeader() const { return layout_.has_value(); }
 
  private:
-  SacctTable(std::string path, long line, char delimiter, std::vector<std::string> header);
-  void mendWidth();
+  struct KeptLine {
+    long number = 0;
+    std::string text;
+  };
+
+  bool takeHeader(const TraceLine& line);
+  bool takeRow(const TraceLine& line);
+  void continueRow(const TraceLine& line);
+  void giveUpRow();
+  void reject(const TraceLine& line);
+  void visitPutOffRows();
+  void visit(long line, const SacctLayout::Fields& fields);
 
   std::string path_;
-  long line_;
-  char delimiter_;
-  std::vector<std::string> header_;
-  std::map<std::string, std::size_t, std::less<>> columns_;
-  std::vector<std::string> row_;
+  Visit onHeader_;
+  Visit onRow_;
+  SacctRow row_;
+  std::optional<SacctLayout> layout_;
+  std::size_t titleLines_ = 0;
+  KeptLine unfinished_;  // The lines of a row so far.
+  std::vector<KeptLine> putOff_;
+  std::string firstWarning_;
+  long leftOut_ = 0;
 };
 
 }  // namespace cohort

@@ -14,6 +14,7 @@ namespace {
 enum Field : std::size_t {
   kJob = 1,
   kSubmit = 2,
+  kWait = 3,
   kRunTime = 4,
   kProcessors = 5,
   kRequestedProcessors = 8,
@@ -78,6 +79,9 @@ void addJob(const SwfRow& row, Trace& trace) {
   trace.jobs.push_back({.id = std::to_string(row.number(kJob)),
                         .owners = {row.name(kPartition), queue, "", "", row.name(kGroup), row.name(kUser)},
                         .submit = row.number(kSubmit),
+                        .realStart = row.number(kWait) < 0
+                                         ? std::nullopt
+                                         : std::optional(row.number(kSubmit) + row.number(kWait)),
                         .runTime = runTime,
                         .timeLimit = row.number(kRequestedTime) > 0 ? row.number(kRequestedTime) : kNever,
                         .shape = shapeOfTotals({{std::string(kCpu), cpus}}, 0)});

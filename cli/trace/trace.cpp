@@ -7,32 +7,44 @@
 namespace cohort {
 namespace {
 
-void refuseBinary(const InputFile& file) {
-  if (file.text.starts_with("\x1f\x8b")) {
-    throw InputError(file.path, 1, "the file is compressed; pass it as --trace <(zcat FILE)");
-  }
-  if (file.text.find('\0') != std::string::npos) {
-    throw InputError(file.path, 1, "the file is UTF-16 or binary; save it as UTF-8 text");
-  }
-}
-
 // Among jobs of one second, Slurm takes the lower id first. A shorter id is a lower one.
-void orderBySubmission(std::vector<TraceJob>& jobs) {
+void orderBySubmission(Trace& trace) {
+  std::vector<TraceJob>& jobs = trace.jobs;
   std::ranges::stable_sort(jobs, [](const TraceJob& a, const TraceJob& b) {
     if (a.submit != b.submit) return a.submit < b.submit;
     return a.id.size() != b.id.size() ? a.id.size() < b.id.size() : a.id < b.id;
   });
-  const Time first = jobs.front().submit;
-  for (TraceJob& job : jobs) job.submit -= first;
+  trace.origin = jobs.front().submit;
+  for (TraceJob& job : jobs) {
+    job.submit -= trace.origin;
+    if (job.realStart) *job.realStart -= trace.origin;
+  }
 }
 
-Amount partOf(Amount total, Count parts) { return (total + parts - 1) / parts; }
+// Leaves out the lead-in in which jobs come far more rarely than later, if it is long enough to matter.
+Time openingOf(const std::vector<TraceJob>& jobs) {
+  constexpr double kRarer = 10;
+  const std::size_t most = jobs.size() / 4;
+  const Time last = jobs.back().submit;
+  const double usualGap =
+      static_cast<double>(last - jobs[most].submit) / static_cast<double>(jobs.size() - most);
+  const auto gain = [&](std::size_t first) {
+    return static_cast<double>(jobs[first].submit) - kRarer * usualGap * static_cast<double>(first);
+  };
+  std::size_t best = 0;
+  for (std::size_t first = 1; first <= most; ++first) best = gain(first) > gain(best) ? first : best;
+  return usualGap > 0 && jobs[best].submit > last / 20 ? jobs[best].submit : 0;
+}
+
+// Rounded down, so that the parts fit where the whole did.
+Amount partOf(Amount total, Count parts) { return std::max<Amount>(total / parts, 1); }
 
 }  // namespace
 
 Trace parseTrace(const InputFile& file) {
-  refuseBinary(file);
-  const auto lines = traceLines(file.text);
+  refuseBinary(file.path, file.text);
+  std::vector<TraceLine> lines;
+  forEachLine(file.text, [&](const TraceLine& line) { lines.push_back(line); });
   if (lines.empty()) throw InputError(file.path, 1, "the file is empty");
   auto trace = parseSacct(file.path, lines);
   if (!trace) trace = parseSwf(file.path, lines);
@@ -44,7 +56,8 @@ Trace parseTrace(const InputFile& file) {
   if (trace->jobs.empty())
     throw InputError(file.path, lines.back().number,
                      "no job ran; rows whose id has a point are steps, and do not count");
-  orderBySubmission(trace->jobs);
+  orderBySubmission(*trace);
+  trace->opening = openingOf(trace->jobs);
   return std::move(*trace);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,10 +16,13 @@ namespace cohort {
 constexpr std::array<std::string_view, 6> kOwnerFields{"partition", "queue", "account",
                                                        "qos",       "group", "user"};
 
+enum OwnerField : std::size_t { kByPartition, kByQueue, kByAccount, kByQos, kByGroup, kByUser };
+
 struct TraceJob {
   std::string id;  // As the trace spells it, such as 412 or 412_7.
   std::array<std::string, kOwnerFields.size()> owners;
-  Time submit = 0;
+  Time submit = 0;                // Or when it became eligible, if the trace tells.
+  std::optional<Time> realStart;  // Of its last run.
   Time runTime = 0;
   Time timeLimit = kNever;
   Shape shape;
@@ -28,6 +32,11 @@ struct TraceJob {
 struct Trace {
   std::vector<TraceJob> jobs;  // In order of submission, which is counted from the first.
   Count skipped = 0;           // Jobs that never ran.
+  Time origin = 0;             // The first submission, in the trace's own seconds.
+  // The first submission but for a few long before. sacct lists the jobs that were held or ran when its
+  // window opened, but not those that came and went beside them.
+  Time opening = 0;
+  std::vector<std::string> warnings;
 };
 
 // Tells the format from the content. Throws InputError, also if no job of the trace ever ran.

@@ -23,7 +23,7 @@ class ShortageFinder {
     Shortage shortage{obstacle};
     if (obstacle.reason == Reason::Quota) {
       shortage.resource = obstacle.resource;
-      shortage.usage = usageOf(job_.variant().partition, obstacle.flavor, obstacle.resource);
+      shortage.usage = usageOf(job_.variant().queue, obstacle.flavor, obstacle.resource);
     } else if (!obstacle.permanent && obstacle.reason != Reason::Flavor) {
       shortage.resource = amountOf(totalOf(job_), kGpu) > 0 ? kGpu : kCpu;
     }
@@ -36,7 +36,7 @@ class ShortageFinder {
       return each.usage && each.usage->used + each.obstacle.needed <= each.usage->nominal;
     };
     const auto& queues = planner_.policy().queues;
-    const auto queue = std::ranges::find(queues, job_.variant().partition, &ClusterQueue::name);
+    const auto queue = std::ranges::find(queues, job_.variant().queue, &ClusterQueue::name);
     if (queue == queues.end() || std::ranges::none_of(shortages, isOwed)) return "";
     const std::string opening = "The job fits its queue's own quota, but ";
     switch (queue->reclaimWithinCohort) {
@@ -66,13 +66,13 @@ class ShortageFinder {
   }
 
   // Quota is held by the jobs of the same tree, and room by every job on the flavor's nodes.
-  Amount heldBy(const JobView& view, const std::string& partition, const Shortage& shortage,
+  Amount heldBy(const JobView& view, const std::string& queue, const Shortage& shortage,
                 const Flavor& flavor) const {
     const bool isQuota = shortage.obstacle.reason == Reason::Quota;
     if (isQuota) {
       const auto charged = view.flavors.find(shortage.resource);
       if (charged == view.flavors.end() || charged->second != flavor.name ||
-          rootOf(partition) != rootOf(job_.variant().partition))
+          rootOf(queue) != rootOf(job_.variant().queue))
         return 0;
     }
     Amount held = 0;
@@ -91,17 +91,19 @@ class ShortageFinder {
     std::map<std::string, Holder> holders;
     for (const JobView& view : views_) {
       if (view.holdings.empty() || victims_.contains(view.job->id)) continue;
+      const std::string& queue = view.start ? view.start->queue : view.job->variant().queue;
       const std::string& partition = view.start ? view.start->partition : view.job->variant().partition;
-      const Amount held = heldBy(view, partition, shortage, flavor);
+      const Amount held = heldBy(view, queue, shortage, flavor);
       if (held == 0) continue;
-      Holder& holder = holders.try_emplace(partition, Holder{partition}).first->second;
+      Holder& holder =
+          holders.try_emplace(queue.empty() ? partition : queue, Holder{queue, partition}).first->second;
       holder.amount += held;
       holder.jobs.push_back(view.job->id);
       if (view.job->running)
         shortage.nextEnd = std::min(shortage.nextEnd, view.job->startTime + view.job->variant().timeLimit);
     }
-    for (auto& [partition, holder] : holders) {
-      holder.borrowed = usageOf(partition, flavor.name, shortage.resource).value_or(Usage()).borrowed;
+    for (auto& [name, holder] : holders) {
+      holder.borrowed = usageOf(holder.queue, flavor.name, shortage.resource).value_or(Usage()).borrowed;
       shortage.holders.push_back(std::move(holder));
     }
     std::ranges::stable_sort(shortage.holders, std::greater(), &Holder::amount);
@@ -118,7 +120,8 @@ class ShortageFinder {
 
 }  // namespace
 
-Diagnosis diagnose(const JobView& waiting, const std::vector<JobView>& views, Planner& planner) {
+Diagnosis diagnose(const JobView& waiting, const std::vector<JobView>& views, const Inputs& inputs,
+                   Planner& planner) {
   const ShortageFinder finder(*waiting.job, views, planner);
   Diagnosis diagnosis;
   for (const Obstacle& obstacle : waiting.wait->flavors)
@@ -126,6 +129,7 @@ Diagnosis diagnose(const JobView& waiting, const std::vector<JobView>& views, Pl
   diagnosis.reclaim = finder.reclaimOf(diagnosis.shortages);
   if (!waiting.wait->permanent) diagnosis.forecast = planner.forecast(waiting.job->id);
   diagnosis.isHeld = std::ranges::count(planner.holds(), waiting.job->id, &Forecast::job) > 0;
+  diagnosis.absent = absentNodesOf(waiting, inputs, planner);
   return diagnosis;
 }
 

@@ -1,12 +1,13 @@
 // The planner says what a waiting job lacks. This finds who has it.
 #pragma once
 
-#include "cli/jobs/job_views.hpp"
+#include "cli/why/absent_nodes.hpp"
 
 namespace cohort {
 
 struct Holder {
-  std::string partition;
+  std::string queue;      // Empty for the jobs of a partition that have none.
+  std::string partition;  // Of its first job.
   Amount amount = 0;
   Amount borrowed = 0;
   std::vector<JobId> jobs;
@@ -23,11 +24,13 @@ struct Shortage {
 struct Diagnosis {
   std::vector<Shortage> shortages;  // One for each flavor that was passed over.
   std::string reclaim;              // Why it takes nothing back, if its own quota is lent.
+  AbsentNodes absent;
   std::optional<Forecast> forecast;
   bool isHeld = false;  // Quota and nodes are held for it.
 };
 
 // For a view that has a wait, with the planner as viewJobs() has left it.
-Diagnosis diagnose(const JobView& waiting, const std::vector<JobView>& views, Planner& planner);
+Diagnosis diagnose(const JobView& waiting, const std::vector<JobView>& views, const Inputs& inputs,
+                   Planner& planner);
 
 }  // namespace cohort

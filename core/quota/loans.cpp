@@ -9,7 +9,7 @@ double idleIn(const Account& account) {
 
 void shareOut(const Account& account, double lent, const std::function<void(const Account&, double)>& visit) {
   double loans = lent - static_cast<double>(borrowedBy(account));
-  double idle = account.quota == nullptr ? 0 : static_cast<double>(account.quota->nominal);
+  double idle = static_cast<double>(account.nominal());
   std::vector<const Account*> below;
   below.reserve(account.tenant->children.size());
   for (const Tenant* child : account.tenant->children) {

@@ -2,14 +2,10 @@
 
 #include <cmath>
 
+#include "core/quota/loans.hpp"
+
 namespace cohort::core {
 namespace {
-
-Amount borrowedBy(const Account& account) { return account.parent == nullptr ? 0 : account.borrowed(); }
-
-Amount idleIn(const Account& account) {
-  return std::max<Amount>(0, account.total - std::max(account.used, account.kept));
-}
 
 class Reporter {
  public:
@@ -17,7 +13,10 @@ class Reporter {
 
   std::vector<MemberReport> run() {
     for (const Tenant* tenant : cluster_.ledger.tenants()) {
-      if (tenant->parent == nullptr) add(*tenant);
+      if (tenant->parent != nullptr) continue;
+      for (const Account* root : tenant->accounts)
+        forEachLoan(*root, [&](const Account& lender, double lent) { lent_[&lender] = lent; });
+      add(*tenant);
     }
     return std::move(reports_);
   }
@@ -32,7 +31,6 @@ class Reporter {
                         .weight = tenant.weight,
                         .share = tenant.share().infinite ? HUGE_VAL : tenant.share().value});
     for (const Account* account : tenant.accounts) {
-      shareOutLoans(*account);
       if (account->quota != nullptr || account->total > 0 || account->used > 0) {
         reports_[index].usage.push_back(usageOf(*account));
       }
@@ -49,28 +47,13 @@ class Reporter {
     return index;
   }
 
-  // What is borrowed within a cohort, or from it, comes out of all its idle quota in equal proportion.
-  void shareOutLoans(const Account& account) {
-    double loans = lent_[&account] - static_cast<double>(borrowedBy(account));
-    double idle = static_cast<double>(account.nominal());
-    std::vector<const Account*> below;
-    for (const Tenant* child : account.tenant->children) {
-      if (const Account* each = child->find(account.pair)) below.push_back(each);
-    }
-    for (const Account* each : below) {
-      loans += static_cast<double>(borrowedBy(*each));
-      idle += static_cast<double>(idleIn(*each));
-    }
-    const double part = idle > 0 ? std::clamp(loans / idle, 0.0, 1.0) : 0;
-    for (const Account* each : below) lent_[each] = part * static_cast<double>(idleIn(*each));
-  }
-
   Usage usageOf(const Account& account) {
     const Quota quota = account.quota == nullptr ? Quota() : *account.quota;
     return {.flavor = cluster_.ledger.flavors()[account.flavor],
             .resource = cluster_.ledger.resources()[account.resource],
             .listed = account.quota != nullptr,
-            .nominal = quota.nominal,
+            .configured = quota.nominal,
+            .nominal = account.nominal(),
             .total = account.total,
             .borrowingLimit = quota.borrowingLimit,
             .lendingLimit = quota.lendingLimit,

@@ -98,6 +98,7 @@ std::string joined(const Families&... families) {
 std::string quotaText(std::span<const MemberReport> members) {
   Family used("kueue_cluster_queue_resource_usage", "gauge", "What the queue's running jobs hold.");
   Family nominal("kueue_cluster_queue_nominal_quota", "gauge", "The queue's own quota.");
+  Family configured("slurm_cohort_configured_quota", "gauge", "The same before loans and lost hardware.");
   Family mayBorrow("kueue_cluster_queue_borrowing_limit", "gauge", "The most that the queue may borrow.");
   Family mayLend("kueue_cluster_queue_lending_limit", "gauge", "The most that the queue lends.");
   Family borrowed("slurm_cohort_borrowed", "gauge", "What the queue holds beyond its quota.");
@@ -114,6 +115,7 @@ std::string quotaText(std::span<const MemberReport> members) {
       };
       put(used, usage.used);
       put(nominal, usage.nominal);
+      put(configured, usage.configured);
       put(mayBorrow, usage.borrowingLimit);
       put(mayLend, usage.lendingLimit);
       put(borrowed, usage.borrowed);
@@ -121,7 +123,7 @@ std::string quotaText(std::span<const MemberReport> members) {
       put(available, usage.available);
     }
   }
-  return joined(used, nominal, mayBorrow, mayLend, borrowed, lent, available);
+  return joined(used, nominal, configured, mayBorrow, mayLend, borrowed, lent, available);
 }
 
 // As in Kueue, the jobs that have been tried are inadmissible, except in a StrictFIFO queue that is not

@@ -65,6 +65,11 @@ void Publisher::follow(const std::shared_ptr<const Setup>& setup, Observer& obse
   if (isNew || slurm::priorityParameters().size() != publishedSize_) publish();
 }
 
+void Publisher::publishUsage(const std::string& text) {
+  usageItem_ = publishedItem(kPublishedUsage, text);
+  publishedSize_ = SIZE_MAX;
+}
+
 // Slurm's times of change are whole seconds, so one that equals the last look may be news.
 bool Publisher::followPartitions(Time now) {
   if (slurm::lastChanges().partitions < std::exchange(partitionsReadAt_, now)) return false;
@@ -85,6 +90,7 @@ void Publisher::adoptPolicy(Observer& observer, Time now) {
     save(statePath(kPolicyHistoryFile), history.text());
   }
   policiesItem_ = itemOf(history);
+  checksumItem_ = publishedItem(kPublishedChecksum, checksumOf(setup_->loaded.manifests));
 
   const Time since = history.versions().back().since;
   if (observer.observation().since != since) {
@@ -116,8 +122,11 @@ void Publisher::publish() {
   const auto append = [&](const std::string& item) {
     if (!item.empty() && item.size() <= kMostItemBytes) parameters += (parameters.empty() ? "" : ",") + item;
   };
-  if (!slurm::partitionsArePrivate()) append(policiesItem_);
-  if (!slurm::partitionsArePrivate() && !slurm::usageIsPrivate()) append(observationItem_);
+  append(slurm::partitionsArePrivate() || policiesItem_.empty() ? checksumItem_ : policiesItem_);
+  if (!slurm::partitionsArePrivate() && !slurm::usageIsPrivate()) {
+    append(observationItem_);
+    append(usageItem_);
+  }
   slurm::setPriorityParameters(parameters);
   publishedSize_ = parameters.size();
 }

@@ -16,6 +16,9 @@ class Publisher {
   // Needs slurmctld's write lock on jobs. It is cheap while nothing changes. Faults of files are only logged.
   void follow(const std::shared_ptr<const Setup>& setup, Observer& observer, Time now);
 
+  // The histories of queues and users, as usageText() gives them, for the next follow().
+  void publishUsage(const std::string& text);
+
  private:
   bool followPartitions(Time now);
   void adoptPolicy(Observer& observer, Time now);
@@ -28,7 +31,9 @@ class Publisher {
   Time partitionsReadAt_ = 0;
 
   std::string policiesItem_;
+  std::string checksumItem_;
   std::string observationItem_;
+  std::string usageItem_;
   std::size_t publishedSize_ = 0;
   Observation published_;
   Time observedAt_ = 0;

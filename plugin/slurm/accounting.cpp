@@ -1,15 +1,18 @@
 #include "plugin/slurm/accounting.hpp"
 
-#include "job/note.hpp"
+#include "job/accounting_note.hpp"
 #include "plugin/slurm/records.hpp"
 
 namespace cohort::slurm {
 
 void keepNoteForAccounting(JobRecord job) {
   char*& comment = static_cast<job_record_t*>(job.raw())->admin_comment;
-  if (!withNote(stringOf(comment), {}).empty()) return;
+  const std::string old(stringOf(comment));
+  if (!slurm_with_slurmdbd() || (!old.empty() && !isAccountingNote(old))) return;
+  const std::string note = accountingNote(readNote(job.systemComment()), job.holdings());
+  if (note == old) return;
   xfree(comment);
-  comment = xstrdup(withNote("", readNote(job.systemComment())).c_str());
+  comment = xstrdup(note.c_str());
 }
 
 }  // namespace cohort::slurm

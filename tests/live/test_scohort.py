@@ -213,28 +213,52 @@ def test_check_compares_a_policy_with_the_cluster(cluster):
     assert cluster.attempt("scohort check --strict --offline bad.yaml").returncode == 0
 
 
-def test_an_administrator_is_told_of_a_policy_that_is_not_in_force(cluster):
-    path = cluster.dir / "cohort.yaml"
-    before = path.stat().st_mtime
-    os.utime(path, (before, before + 3600))
-    warnings = ask(cluster, "status")["warnings"]
-    os.utime(path, (before, before))
-    assert "'scontrol reconfigure' applies it" in warnings[0]
+def test_the_policy_in_force_is_shown_and_not_the_file(cluster):
+    cluster.update(policy=policy(*FLAVORS, queue("vision", {"a100": 1}), SPEECH))
+    assert rows(cluster, "-p vision --flavor a100 -o Quota") == ["16"]
+    assert "'scontrol reconfigure' applies it" in ask(cluster, "status")["warnings"][0]
+    changes = ask(cluster, f"diff {cluster.dir}/cohort.yaml")["quotas"]
+    quotas = {
+        (each["name"], each["flavor"]): (each["old"]["quota"], each["new"]["quota"]) for each in changes
+    }
+    assert quotas["vision", "a100"] == (16, 1)
+    cluster.reconfigure()
+    wait_until(lambda: rows(cluster, "-p vision --flavor a100 -o Quota") == ["1"], "the new policy")
 
 
-def test_observe_mode_is_pointed_out(cluster):
+def test_a_user_without_jobs_finds_their_queues(cluster):
+    cluster.run("scontrol update PartitionName=speech AllowAccounts=ears")
+    assert rows(cluster, "-A eyes --flavor a100 -o Name") == ["vision"]
+    cluster.run("scontrol update PartitionName=speech AllowAccounts=ALL")
+    assert rows(cluster, "--me --flavor a100 -o Name") == ["speech", "vision"]
+
+
+def test_why_names_a_reservation(cluster):
+    cluster.run(
+        "scontrol create reservation Reservation=repair Start=now+1hour Duration=60 Nodes=h01 Users=root"
+    )
+    job = cluster.sbatch("-p vision -N2 --gres=gpu:h100:8 -t 120")
+    (answer,) = wait_until(lambda: ask(cluster, f"why {job}")["jobs"][0].get("reserved"), "the reservation")
+    cluster.run("scontrol delete ReservationName=repair")
+    assert (answer["name"], answer["nodelist"]) == ("repair", "h01")
+
+
+def test_observe_mode_is_pointed_out_and_summed_up(cluster):
     cluster.reconfigure(policy=policy(*FLAVORS, VISION, SPEECH, settings(mode="Observe")))
     run_job(cluster, "-p speech -N3 --gres=gpu:a100:8")
     status = ask(cluster, "status")
     assert (status["mode"], status["available"]["vision"]["a100"]) == ("Observe", {GPU: 8})
     assert "the mode is Observe" in status["warnings"][0]
+    cluster.sbatch("-p vision -N2 --gres=gpu:a100:8")
+    expected = ["speech|0|1", "vision|1|0"]
+    wait_until(lambda: rows(cluster, "observed -o Name,Sooner,Victims") == expected, "the findings", 60)
+    assert "preempted 1 job, at a loss of" in cluster.run("scohort observed")
 
 
-def test_a_login_node_without_the_policy_says_so(cluster, crowd):
+def test_a_login_node_needs_no_copy_of_the_policy(cluster, crowd):
     elsewhere = {"SCOHORT_POLICY": "/nonexistent/cohort.yaml"}
-    assert "quotas are unknown" in cluster.attempt("scohort", env=elsewhere).stderr
-    assert rows(cluster, "-p vision -r gpu -o Flavor,Used,Quota", env=elsewhere) == ["a100|32|"]
-    assert cluster.job(crowd[2]).reason in cluster.run(f"scohort why {crowd[2]}", env=elsewhere)
+    assert rows(cluster, "-p vision --flavor a100 -o Used,Quota", env=elsewhere) == ["32|16"]
+    assert ask(cluster, "status", env=elsewhere)["warnings"] == []
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="needs a second user")
@@ -254,6 +278,7 @@ def test_private_data_is_respected(cluster, private):
     assert reason in cluster.run([program, "why", own], **user)
     assert "speech" in cluster.run([program], **user)
     assert cluster.attempt([program, "why", secret], **user).returncode == 1
+    assert ("cohort_policies" in cluster.run("scontrol show config", **user)) == ("partitions" not in private)
 
 
 def test_metrics_follow_a_reclaim(cluster):
@@ -291,6 +316,7 @@ def test_completion(cluster):
         return cluster.run(["bash", "-c", script]).split()
 
     assert complete("scohort s") == ["status", "simulate"]
+    assert complete("scohort report --by A") == ["Account"]
     assert complete("scohort jobs --bor") == ["--borrowing"]
     assert complete("scohort -p other,v") == ["other,vision"]
     assert complete("scohort jobs -o Dom") == ["Domain"]

@@ -1,12 +1,10 @@
 // scohort's commands on state files, as a user types them.
 #include <gmock/gmock.h>
 
-#include <sstream>
-
-#include "cli/command.hpp"
 #include "cli/init/first_policy.hpp"
 #include "cli/jobs/job_info.hpp"
 #include "cli/live/cluster.hpp"
+#include "tests/unit/cli/run_scohort.hpp"
 #include "tests/unit/conf/policies.hpp"
 #include "tests/unit/topology/scratch.hpp"
 
@@ -38,25 +36,11 @@ constexpr const char* kReclaims = ", preemption: {reclaimWithinCohort: Any}";
 
 class Scohort : public testing::Test {
  protected:
-  // Standard output, or standard error if the command fails.
   std::string run(const std::string& line, const std::string& more = "") {
-    constexpr auto kCommands = std::to_array<Command>({{"status", "", declareStatus},
-                                                       {"jobs", "", declareJobs},
-                                                       {"why", "", declareWhy},
-                                                       {"check", "", declareCheck},
-                                                       {"plan", "", declarePlan}});
-    std::istringstream words(line);
-    std::vector<std::string> arguments(std::istream_iterator<std::string>(words), {});
-    arguments.push_back("--policy=" +
-                        scratch_.write("p.yaml", a100() + team("vision") + team("speech", more)).string());
-    arguments.push_back(line.starts_with("check") ? "--offline"
-                                                  : "--state=" + scratch_.write("s.json", state).string());
-    testing::internal::CaptureStdout();
-    testing::internal::CaptureStderr();
-    const int status = dispatch(kCommands, arguments);
-    const std::string out = testing::internal::GetCapturedStdout();
-    const std::string errors = testing::internal::GetCapturedStderr();
-    return status == 0 ? out : "failed: " + errors;
+    const std::string policy = scratch_.write("p.yaml", a100() + team("vision") + team("speech", more));
+    const std::string source =
+        line.starts_with("check") ? "--offline" : "--state=" + scratch_.write("s.json", state).string();
+    return runScohort(line + " --policy=" + policy + " " + source).text();
   }
 
   std::string state = kState;

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "cli/simulate/documents.hpp"
+#include "cli/simulate/fit_to_nodes.hpp"
 #include "cli/simulate/tables.hpp"
 
 namespace cohort {
@@ -25,8 +26,10 @@ class ReplayTest : public testing::Test {
   // Each run as "JOB:START-END", with "!" if it was preempted.
   std::string play(const std::string& rows) {
     trace = parseTrace({"trace", "JobID|Partition|Submit|ElapsedRaw|TimelimitRaw|NNodes|ReqTRES\n" + rows});
-    replayed = replay(trace, policy, {}, nodes, options);
-    summary = summarise(trace, 0, policy, nodes, replayed);
+    const State state{.nodes = nodes};
+    fitToNodes(trace, state);
+    replayed = replay(trace, policy, {}, state, options);
+    summary = summarise(trace, nodes, replayed);
     std::ostringstream text;
     for (const auto& run : replayed.runs) {
       text << trace.jobs[run.job].id << ':' << run.start << '-' << run.end << (run.preempted ? "! " : " ");

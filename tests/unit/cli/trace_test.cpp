@@ -75,6 +75,23 @@ TEST(Sacct, TakesTheDelimiterWithinAConstraint) {
   EXPECT_EQ(trace.jobs[0].constraint, "a100|h100");
 }
 
+TEST(Sacct, TakesWhateverUsersTypedAsAName) {
+  for (const std::string name :
+       {"\"big\" run", "\"", "a|b", "|||", "two\nlines", "8|x|\nnine|y", "#1", "JobID|Submit", "\xff\r"}) {
+    const std::string rest = kRow.substr(2, kRow.size() - 3);
+    const std::string columns = kHeader.substr(6, kHeader.size() - 7);
+    expectTheRow("JobID|JobName|" + columns + "\n7|" + name + "|" + rest + "\n");
+    expectTheRow("JobID|" + columns + "|JobName\n7|" + rest + "|" + name + "\n");
+  }
+}
+
+TEST(Sacct, TakesAllocGresAsTheJobsTotalAndReqGresForEachNode) {
+  const Trace trace =
+      parse("JobID|Submit|ElapsedRaw|NNodes|NCPUS|AllocGRES|ReqGRES\n1|0|5|2|8|gpu:4|\n2|0|5|2|8||gpu:4\n");
+  EXPECT_EQ(amountOf(trace.jobs[0].shape.perTask, kGpu), 2);
+  EXPECT_EQ(amountOf(trace.jobs[1].shape.perTask, kGpu), 4);
+}
+
 TEST(Sacct, HonoursTimeZones) {
   const Trace trace =
       parse("JobID|Submit|ElapsedRaw|NCPUS\n1|2026-03-02T10:00:00+01:00|5|1\n2|2026-03-02T09:00:07.5Z|5|1\n");

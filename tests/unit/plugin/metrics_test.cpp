@@ -14,7 +14,7 @@ namespace {
 using testing::HasSubstr;
 
 MemberReport queue(const std::string& name) {
-  return {name, "all", true, 0, INFINITY, 1, 2, {{"a100", "memory", true, 4, 4, 2, {}, 5}}};
+  return {name, "all", true, 0, INFINITY, 1, 2, {{"a100", "memory", true, 4, 4, 4, 2, {}, 5}}};
 }
 
 std::string textOf(const Metrics& metrics, const std::string& name = "q") {
