@@ -119,6 +119,7 @@ tests_conf_test_SOURCES += tests/unit/conf/published_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/state_file_test.cpp
 tests_conf_test_SOURCES += tests/unit/conf/teams_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/commands_test.cpp
+tests_cli_test_SOURCES += tests/unit/cli/init_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/replay_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/report_test.cpp
 tests_cli_test_SOURCES += tests/unit/cli/run_scohort.hpp

@@ -3,260 +3,284 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
-#include <set>
+#include <cctype>
 
 #include "base/text.hpp"
-#include "cli/holdings.hpp"
+#include "cli/init/owners.hpp"
 #include "cli/live/cluster.hpp"
+#include "conf/audit/slurm_names.hpp"
 #include "topology/hostlist.hpp"
 
 namespace cohort {
 namespace {
 
-constexpr std::string_view kTyped = "gres/gpu:";
-constexpr std::string_view kKueue = "apiVersion: kueue.x-k8s.io/v1beta2";
+constexpr const char* kAnyNode = "any-node";
+// Any share of a queue with this weight is above those of ordinary queues, and below those with none.
+constexpr double kSlightWeight = 1e-6;
 
-constexpr std::string_view kOpening =
-    R"(# A first policy, written by `scohort init`. cohort.yaml(5) explains each field.
-# Edit the quotas, try the result with `scohort check FILE` and
-# `scohort plan --policy FILE`, and save it as cohort.yaml beside slurm.conf.
-apiVersion: slurm-cohort/v1
-kind: Settings
-spec:
-  mode: Enforce  # Observe only logs what the policy would do.
-  guaranteeLevel: node  # A quota also owns whole nodes, so scattered jobs may be restarted.
-  # metricsFile: /var/lib/prometheus/node-exporter/cohort.prom
----
-apiVersion: config.kueue.x-k8s.io/v1beta2
-kind: Configuration
-# Idle quota is shared by weight, and not by who came first.
-fairSharing:
-  preemptionStrategies: [LessThanOrEqualToFinalShare, LessThanInitialShare]
-)";
-
-// As a YAML scalar that reads back as the same text.
-std::string scalar(std::string_view text) {
-  std::string doubled;
-  for (const char letter : printable(text)) doubled.append(letter == '\'' ? 2 : 1, letter);
-  const bool plain = !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0 &&
-                     lowercase(text) != "null" && std::ranges::all_of(text, [](unsigned char c) {
-                       return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '/';
-                     });
-  return plain ? doubled : "'" + doubled + "'";
+std::string shellWord(const std::string& text) {
+  const auto isPlain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("-_./:=,").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, isPlain)) return text;
+  std::string word;
+  for (const char letter : printable(text)) word += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return "'" + word + "'";
 }
 
-struct GpuType {
-  std::string name;
-  std::string feature;  // Empty for a flavor of all nodes.
-  std::vector<NodeId> nodes;
-  std::vector<Amount> quotas;  // By partition; negative for one without such nodes.
-};
-
-class PolicyWriter {
- public:
-  explicit PolicyWriter(const SlurmConfig& config) : config_(config) {
-    const auto hasGpus = [](const Node& node) { return amountOf(node.resources, kGpu) > 0; };
-    resource_ = std::ranges::any_of(config.nodes, hasGpus) ? kGpu : kCpu;
-    for (const Partition& partition : config.partitions) ++partitionsOfQos_[partition.qos];
-    findKinds();
-    for (std::size_t i = 0; i < config.partitions.size(); ++i) limits_.push_back(limitsOf(i));
-    for (std::size_t k = 0; k < kinds_.size(); ++k) divide(k);
+std::vector<const Partition*> servedPartitions(const SlurmConfig& config, const NodeKinds& kinds) {
+  std::vector<const Partition*> served;
+  for (const Partition& partition : config.partitions) {
+    if (kinds.serves(partition)) served.push_back(&partition);
   }
+  return served;
+}
 
-  std::string text() const {
-    if (kinds_.empty()) throw std::runtime_error("no partition has a node");
-    std::string text = std::string(kOpening) + exclusions();
-    for (const GpuType& kind : kinds_) text += flavorText(kind);
-    for (std::size_t i = 0; i < config_.partitions.size(); ++i) text += queueText(i);
-    return text;
+class PolicyMaker {
+ public:
+  explicit PolicyMaker(const SlurmConfig& config) : config_(config) {}
+
+  FirstPolicy make() {
+    addFlavors();
+    setRules();
+    for (const std::string& scavenger : preemption_.scavengers()) addScavenger(scavenger);
+    for (const Owner& owner : site_.owners) addOwner(owner);
+    if (splitsOwners_) std::ranges::copy(meekMatches_, std::back_inserter(settings_.queueRules.matches));
+
+    Member root{site_.root};
+    if (std::ranges::any_of(site_.unowned, [](Amount amount) { return amount > 0; }))
+      root.resourceGroups = {
+          groupOf([&](std::size_t kind) { return Quota{.nominal = site_.unowned[kind]}; })};
+    protectJobsWithinLimits(root);
+    if (!root.resourceGroups.empty()) policy_.cohorts.push_back(root);
+    for (const auto& [name, parent] : site_.cohorts) policy_.cohorts.push_back({name, parent});
+    excludeOtherGres();
+    warnOfLostRights();
+    return std::move(first_);
   }
 
  private:
-  bool has(std::size_t partition, NodeId node) const {
-    const NodeSet& nodes = config_.partitions[partition].nodes;
-    return node < std::ssize(nodes) && nodes[node];
-  }
-
-  Amount amountIn(std::size_t partition, const GpuType& kind) const {
-    Amount amount = 0;
-    for (const NodeId node : kind.nodes)
-      amount += has(partition, node) ? amountOf(config_.nodes[node].resources, resource_) : 0;
-    return amount;
-  }
-
-  // "a100", "a100-v100" for a node with both, or "default".
-  static std::string typeOf(const Node& node) {
-    std::string type;
-    for (const auto& entry : node.resources) {
-      if (entry.first.starts_with(kTyped))
-        type += (type.empty() ? "" : "-") + entry.first.substr(kTyped.size());
+  void addFlavors() {
+    for (const NodeKind& kind : kinds_.all()) {
+      policy_.flavors.push_back({kind.name});
+      if (!kind.feature.empty()) policy_.flavors.back().nodeLabels["gpu"] = kind.feature;
+      std::vector<std::string> names;
+      for (const NodeId node : kind.nodes) names.push_back(config_.nodes[node].name);
+      first_.notes["ResourceFlavor/" + kind.name] =
+          fmt::format("{} {} on {}\n{}", kinds_.amountIn(kind), kinds_.resource(), compressHostlist(names),
+                      kinds_.whyMerged());
     }
-    return type.empty() ? "default" : type;
   }
 
-  // A feature of all these nodes and of no other kind's. One that is named like the kind comes first.
-  std::string featureOf(const GpuType& kind) const {
-    std::vector<std::string> features = config_.nodes[kind.nodes[0]].features;
-    std::stable_partition(features.begin(), features.end(),
-                          [&](const std::string& each) { return lowercase(each) == lowercase(kind.name); });
-    for (const std::string& feature : features) {
-      const auto agrees = [&](const GpuType& other) {
-        return std::ranges::all_of(other.nodes, [&](NodeId node) {
-          return (std::ranges::count(config_.nodes[node].features, feature) > 0) == (&other == &kind);
+  void setRules() {
+    if (config_.preemptType == "preempt/qos" || config_.preemptType == "preempt/partition_prio")
+      settings_.otherPreemptType = config_.preemptType;
+    if (partitions_.size() < config_.partitions.size()) {
+      for (const Partition* partition : partitions_) servedNames_.push_back(partition->name);
+    }
+    for (const Owner& owner : site_.owners) takenNames_.insert(lowercase(owner.name));
+    QueueRules& rules = settings_.queueRules;
+    rules.queueBy = site_.queueBy;
+    if (rules.queueBy == QueueBy::Partition) return;
+    takenNames_.merge(rules.queueBy == QueueBy::Account ? accountNames(*config_.accounting)
+                                                        : qosNames(*config_.accounting));
+    if (rules.queueBy == QueueBy::Qos && preemption_.goesByQos())
+      std::erase_if(takenNames_, [&](const auto& name) { return preemption_.scavengers().contains(name); });
+    rules.partitions = servedNames_;
+    rules.defaultQueue = freeName("general");
+  }
+
+  // One to which queueBy sends no other jobs.
+  std::string freeName(std::string name) {
+    while (!takenNames_.insert(lowercase(name)).second) name += "-jobs";
+    return name;
+  }
+
+  // quotaIn(kind) gives nothing for a kind that is to be left out.
+  template <typename QuotaIn>
+  ResourceGroup groupOf(QuotaIn quotaIn) const {
+    ResourceGroup group{{kinds_.resource()}};
+    for (std::size_t kind = 0; kind < kinds_.all().size(); ++kind) {
+      std::optional<Quota> quota = quotaIn(kind);
+      if (!quota) continue;
+      quota->resource = kinds_.resource();
+      group.flavors.push_back({kinds_.all()[kind].name, {*quota}});
+    }
+    return group;
+  }
+
+  ClusterQueue& addQueue(const std::string& name, const std::string& cohort, ResourceGroup group,
+                         std::string note) {
+    first_.notes["ClusterQueue/" + name] = std::move(note);
+    return policy_.queues.emplace_back(ClusterQueue{{name, cohort, {std::move(group)}}});
+  }
+
+  QueueMatch matchOf(const std::string& queue, std::vector<std::string> classes) const {
+    if (preemption_.goesByQos()) return {queue, servedNames_, {}, std::move(classes)};
+    return {queue, std::move(classes)};
+  }
+
+  void addScavenger(const std::string& name) {
+    const auto partition = std::ranges::find(partitions_, name, &Partition::name);
+    const auto nothing = [&](std::size_t kind) {
+      const bool reaches = preemption_.goesByQos() || kinds_.amountIn(kinds_.all()[kind], *partition) > 0;
+      return reaches ? std::optional(Quota{}) : std::nullopt;
+    };
+    ClusterQueue& queue = addQueue(
+        freeName(name), site_.root, groupOf(nothing),
+        fmt::format("Others may preempt the {} {}, so it has no quota.", preemption_.classWord(), name));
+    queue.weight = 0;
+    if (preemption_.preemptsByPriority(name)) {
+      queue.reclaimWithinCohort = Preempts::LowerPriority;
+      queue.weight = kSlightWeight;
+    }
+    settings_.queueRules.matches.push_back(matchOf(queue.name, {name}));
+  }
+
+  // A queue's jobs all have the same rights. So if only some of an owner's may preempt the scavengers, the
+  // others, the meek ones, get a queue beside it.
+  void addOwner(const Owner& owner) {
+    std::vector<std::string> meek;
+    std::ranges::copy_if(owner.classes, std::back_inserter(meek),
+                         [&](const std::string& name) { return !preemption_.preemptsAllScavengers(name); });
+    const bool isSplit = !meek.empty() && meek.size() < owner.classes.size();
+    std::string name = owner.name.empty() ? settings_.queueRules.defaultQueue : owner.name;
+    std::string cohort = owner.cohort;
+    if (isSplit && !owner.grpTres.empty() && cohort != name) {
+      site_.cohorts.try_emplace(name, cohort);
+      cohort = name;
+    }
+    addPart(owner, name, cohort, true, originOf(owner)).reclaimWithinCohort =
+        meek.empty() || isSplit ? Preempts::Any : Preempts::Never;
+    addLift(owner);
+    if (isSplit) {
+      const std::string note =
+          fmt::format("The jobs of {} that may not preempt. They borrow its quota.", name);
+      name = freeName(name + "-" + meek[0]);
+      addPart(owner, name, cohort, false, note);
+      splitsOwners_ = true;
+    }
+    if (meek.empty()) return;
+    QueueMatch& match = meekMatches_.emplace_back(matchOf(name, meek));
+    if (owner.name.empty()) return;
+    if (site_.queueBy == QueueBy::Partition) match.partitions = {owner.name};
+    if (site_.queueBy == QueueBy::Account) match.accounts = {owner.name};
+    if (site_.queueBy == QueueBy::Qos) match.qos = {owner.name};
+  }
+
+  // A queue that Slurm lets exceed its quota is kept from preemption. It keeps its limit when that is lifted,
+  // since nobody could take back what it borrows.
+  ClusterQueue& addPart(const Owner& owner, const std::string& name, const std::string& cohort, bool hasQuota,
+                        std::string note) {
+    const auto nominalOf = [&](const Owner::Part& part) { return hasQuota ? part.quota : 0; };
+    const bool isEnforced = config_.accounting->enforcesLimits;
+    const bool canExceed =
+        owner.grpTres.empty() || std::ranges::any_of(owner.parts, [&](const Owner::Part& part) {
+          return nominalOf(part) <
+                 std::min(isEnforced ? part.limit.value_or(part.reach) : part.reach, part.reach);
         });
-      };
-      if (std::ranges::all_of(kinds_, agrees)) return feature;
-    }
-    return "";
+    if (canExceed) settings_.minRuntime[name] = kNever;
+    const auto quotaIn = [&](std::size_t kind) {
+      const Owner::Part& part = owner.parts[kind];
+      Quota quota{.nominal = nominalOf(part)};
+      if (canExceed && isEnforced && part.limit) quota.borrowingLimit = *part.limit - quota.nominal;
+      return part.reach > 0 ? std::optional(quota) : std::nullopt;
+    };
+    return addQueue(name, cohort, groupOf(quotaIn), std::move(note));
   }
 
-  void findKinds() {
-    std::map<std::string, std::vector<NodeId>> nodesOfType;
-    std::vector<NodeId> all;
-    for (NodeId node = 0; node < std::ssize(config_.nodes); ++node) {
-      const auto hasNode = [&](const Partition& each) {
-        return has(&each - config_.partitions.data(), node);
-      };
-      if (amountOf(config_.nodes[node].resources, resource_) == 0 ||
-          std::ranges::none_of(config_.partitions, hasNode))
-        continue;
-      nodesOfType[typeOf(config_.nodes[node])].push_back(node);
-      all.push_back(node);
-    }
-    for (const auto& [type, nodes] : nodesOfType) kinds_.push_back({type, "", nodes});
-    if (kinds_.size() < 2) return;
-    for (GpuType& kind : kinds_) kind.feature = featureOf(kind);
-    for (const GpuType& kind : kinds_) {
-      if (kind.feature.empty()) unnamedTypes_.push_back(kind.name);
-    }
-    if (!unnamedTypes_.empty()) kinds_ = {{"default", "", all}};
+  std::string originOf(const Owner& owner) const {
+    if (owner.name.empty()) return "All other jobs. Its quota is what the limits leave.";
+    if (owner.grpTres.empty()) return "Its quota is an equal part of the nodes that it shares with others.";
+    const bool isAccount = site_.queueBy == QueueBy::Account;
+    return fmt::format("Its quota follows GrpTRES={} of the {} {}{}.", owner.grpTres,
+                       isAccount ? "account" : "QOS", owner.limitHolder,
+                       isAccount && owner.cohort == owner.name ? ", less the quotas below it" : "");
   }
 
-  bool hasOwnQos(const Partition& partition) const {
-    return partition.qos.empty() || partitionsOfQos_.at(partition.qos) == 1;
-  }
-
-  // What the GrpTRES of a partition's own QOS allows it of each kind. Empty without such a limit.
-  std::vector<Amount> limitsOf(std::size_t index) const {
-    const Partition& partition = config_.partitions[index];
-    const Resources limits = live::parseTres(hasOwnQos(partition) ? partition.qosGrpTres : "");
-    std::vector<Amount> present;
-    std::vector<Amount> typed;
-    for (const GpuType& kind : kinds_) {
-      const auto limit = limits.find(std::string(kTyped) + kind.name);
-      present.push_back(limit != limits.end() ? 0 : amountIn(index, kind));
-      typed.push_back(limit != limits.end() ? limit->second : 0);
+  // A limit of 0 is a ban, and stays. So does one on a type of GPU whose flavor has others as well.
+  void addLift(const Owner& owner) {
+    std::vector<std::string> lifted;
+    for (const auto& limit : live::parseTres(owner.grpTres)) {
+      const auto isWholeKind = [&](const NodeKind& kind) { return kind.types == std::set{limit.first}; };
+      if (limit.second > 0 &&
+          (limit.first == kinds_.resource() || std::ranges::any_of(kinds_.all(), isWholeKind)))
+        lifted.push_back(limit.first + "=-1");
     }
-    const Amount sum = std::reduce(typed.begin(), typed.end());
-    if (!limits.contains(resource_)) return sum > 0 ? typed : std::vector<Amount>();
-    std::vector<Amount> parts = apportion(std::max<Amount>(amountOf(limits, resource_) - sum, 0), present);
-    std::ranges::transform(parts, typed, parts.begin(), std::plus());
-    return parts;
+    if (lifted.empty()) return;
+    const std::string holder = shellWord(owner.limitHolder);
+    first_.lifts.push_back(fmt::format(
+        "sacctmgr -i modify {} set {}",
+        site_.queueBy == QueueBy::Account
+            ? fmt::format("account {} {}", holder, shellWord("cluster=" + config_.accounting->cluster))
+            : "qos " + holder,
+        shellWord(fmt::format("GrpTRES={}", fmt::join(lifted, ",")))));
   }
 
-  // Limits come first. The rest goes to the other partitions, each node in equal parts to those that have it.
-  void divide(std::size_t k) {
-    GpuType& kind = kinds_[k];
-    const std::size_t count = config_.partitions.size();
-    constexpr Amount kParts = 720;
-    std::vector<Amount> limits(count);
-    std::vector<Amount> claims(count);
+  // Whole nodes and the rule on guests would restart jobs that are within their limits. Scavengers that take
+  // no GPU are then charged for CPUs, and so still give way.
+  void protectJobsWithinLimits(Member& root) {
+    const std::size_t scavengers = preemption_.scavengers().size();
+    settings_.guestsAreProtected = policy_.queues.size() > scavengers + settings_.minRuntime.size();
+    if (!settings_.guestsAreProtected) settings_.guaranteeLevel = "node";
+    if (!settings_.guestsAreProtected || scavengers == 0 || kinds_.resource() == kCpu) return;
+
+    const auto cpus = [](Amount amount) {
+      return ResourceGroup{{std::string(kCpu)}, {{kAnyNode, {{std::string(kCpu), amount}}}}};
+    };
     Amount total = 0;
-    for (const NodeId node : kind.nodes) {
-      const Amount amount = amountOf(config_.nodes[node].resources, resource_);
-      std::vector<std::size_t> claimants;
-      for (std::size_t i = 0; i < count; ++i) {
-        if (limits_[i].empty() && has(i, node)) claimants.push_back(i);
-      }
-      for (const std::size_t i : claimants)
-        claims[i] += std::max<Amount>(amount * kParts / std::ssize(claimants), 1);
-      total += amount;
-    }
-    for (std::size_t i = 0; i < count; ++i)
-      limits[i] = limits_[i].empty() ? 0 : std::min(limits_[i][k], amountIn(i, kind));
-    const Amount limited = std::min(std::reduce(limits.begin(), limits.end()), total);
-    limits = apportion(limited, limits);
-    claims = apportion(std::reduce(claims.begin(), claims.end()) > 0 ? total - limited : 0, claims);
-    for (std::size_t i = 0; i < count; ++i) {
-      const Amount present = amountIn(i, kind);
-      kind.quotas.push_back(present == 0 ? -1 : std::min(limits[i] + claims[i], present));
-    }
+    for (const Node& node : config_.nodes) total += amountOf(node.resources, kCpu);
+    root.resourceGroups.push_back(cpus(total));
+    for (std::size_t i = 0; i < scavengers; ++i) policy_.queues[i].resourceGroups.push_back(cpus(0));
+    policy_.flavors.push_back({kAnyNode});
+    first_.notes[std::string("ResourceFlavor/") + kAnyNode] =
+        "The queues without a quota also borrow CPUs, so that their jobs without a GPU give way too.";
   }
 
   // A job that asks for a GRES which its queue does not cover would wait for ever.
-  std::string exclusions() const {
+  void excludeOtherGres() {
     std::set<std::string> others;
     for (const Node& node : config_.nodes) {
       for (const auto& entry : node.resources) {
         const std::string name = entry.first.substr(0, entry.first.find(':'));
-        if (name.starts_with("gres/") && !kGpu.starts_with(name)) others.insert(scalar(name));
+        if (name.starts_with("gres/") && !kGpu.starts_with(name)) others.insert(name);
       }
     }
-    if (others.empty()) return "";
-    return fmt::format("# These need no quota.\nresources:\n  excludeResourcePrefixes: [{}]\n",
-                       fmt::join(others, ", "));
+    policy_.excludedResourcePrefixes.assign(others.begin(), others.end());
   }
 
-  std::string flavorText(const GpuType& kind) const {
-    std::vector<std::string> names;
-    Amount total = 0;
-    for (const NodeId node : kind.nodes) {
-      names.push_back(config_.nodes[node].name);
-      total += amountOf(config_.nodes[node].resources, resource_);
+  void warnOfLostRights() {
+    for (const std::string& name : preemption_.classes()) {
+      const bool keepsRights = preemption_.scavengers().contains(name)
+                                   ? preemption_.preemptsByPriority(name)
+                                   : preemption_.preemptsAllScavengers(name);
+      if (keepsRights || !preemption_.preemptsAny(name)) continue;
+      first_.warnings.push_back(fmt::format(
+          "the {} {} may preempt only some of {}; a queue cannot, so under this policy it preempts none",
+          preemption_.classWord(), quoted(name),
+          printable(fmt::to_string(fmt::join(preemption_.scavengers(), ", ")))));
     }
-    std::string text = fmt::format("---\n# {} {} on {}\n", total, resource_, compressHostlist(names));
-    if (!unnamedTypes_.empty()) {
-      text += fmt::format(
-          "# For a flavor of each GPU type, first give its nodes a feature in slurm.conf.\n# These have none "
-          "of their own: {}\n",
-          printable(fmt::to_string(fmt::join(unnamedTypes_, ", "))));
-    }
-    text += fmt::format("{}\nkind: ResourceFlavor\nmetadata: {{name: {}}}\n", kKueue, scalar(kind.name));
-    if (kind.feature.empty()) return text;
-    return text + fmt::format("spec:\n  nodeLabels: {{gpu: {}}}  # The nodes with this feature.\n",
-                              scalar(kind.feature));
-  }
-
-  std::string queueText(std::size_t index) const {
-    const Partition& partition = config_.partitions[index];
-    std::string flavors;
-    for (const GpuType& kind : kinds_) {
-      if (kind.quotas[index] < 0) continue;
-      flavors += fmt::format("    - name: {}\n      resources:\n      - {{name: {}, nominalQuota: {}}}\n",
-                             scalar(kind.name), resource_, kind.quotas[index]);
-    }
-    if (flavors.empty())
-      return fmt::format("# The partition {} has no {}, and so gets no queue.\n", printable(partition.name),
-                         resource_);
-    const std::string origin =
-        limits_[index].empty()
-            ? "# Its quota is an equal part of the nodes that it shares with others.\n"
-            : fmt::format(
-                  "# Its quota follows GrpTRES={0} of the QOS {1}. To let it borrow, lift that:\n"
-                  "#   sacctmgr modify qos {1} set GrpTRES={2}=-1\n",
-                  printable(partition.qosGrpTres), printable(partition.qos), resource_);
-    const std::string cohort =
-        hasOwnQos(partition)
-            ? "  cohortName: all  # Queues of one cohort lend each other their idle quota.\n"
-            : fmt::format("  # Its cohort is {}, the partition's QOS.\n", printable(partition.qos));
-    return fmt::format(
-        "---\n{}{}\nkind: ClusterQueue\nmetadata: {{name: {}}}\nspec:\n{}"
-        "  preemption:\n    reclaimWithinCohort: Any  # Or Never, to wait until borrowers end.\n"
-        "  resourceGroups:\n  - coveredResources: [{}]\n    flavors:\n{}",
-        origin, kKueue, scalar(partition.name), cohort, resource_, flavors);
   }
 
   const SlurmConfig& config_;
-  std::string resource_;
-  std::map<std::string, int> partitionsOfQos_;
-  std::vector<GpuType> kinds_;
-  std::vector<std::string> unnamedTypes_;    // GPU types that no feature tells apart.
-  std::vector<std::vector<Amount>> limits_;  // By partition and kind.
+  NodeKinds kinds_{config_};
+  const std::vector<const Partition*> partitions_ = servedPartitions(config_, kinds_);
+  const SitePreemption preemption_{config_, partitions_};
+  Ownership site_ = ownershipOf(config_, partitions_, preemption_, kinds_);
+
+  FirstPolicy first_;
+  Policy& policy_ = first_.policy;
+  Settings& settings_ = policy_.settings;
+  std::vector<std::string> servedNames_;  // Of the partitions. Empty for all.
+  std::set<std::string> takenNames_;
+  // Needed only if some owner is split, as that one's match would take the jobs of owners below it.
+  std::vector<QueueMatch> meekMatches_;
+  bool splitsOwners_ = false;
 };
 
 }  // namespace
 
-std::string firstPolicy(const SlurmConfig& config) { return PolicyWriter(config).text(); }
+FirstPolicy firstPolicy(const SlurmConfig& config) { return PolicyMaker(config).make(); }
 
 }  // namespace cohort

@@ -19,6 +19,7 @@ namespace {
 
 // Of AccountingStorageEnforce. The public headers lack them.
 constexpr unsigned kEnforcesAssociations = 0x1;
+constexpr unsigned kEnforcesLimits = 0x2;
 constexpr unsigned kEnforcesQos = 0x8;
 
 using QosNames = std::map<std::int64_t, std::string>;  // By id.
@@ -31,10 +32,14 @@ std::string tresText(const std::uint64_t* limits, const assoc_mgr_info_msg_t& re
   return fmt::to_string(fmt::join(items, ","));
 }
 
-void addQos(const assoc_mgr_info_msg_t& reply, const QosNames& names, Accounting& accounting) {
+void addQos(const assoc_mgr_info_msg_t& reply, const QosNames& names, const slurm_conf_t& conf,
+            Accounting& accounting) {
   forEachIn<slurmdb_qos_rec_t>(reply.qos_list, [&](const slurmdb_qos_rec_t& record) {
     Accounting::Qos& qos = accounting.qos[textOf(record.name)];
     qos.grpTres = tresText(record.grp_tres_ctld, reply);
+    qos.preemptMode =
+        slurm_preempt_mode_string(record.preempt_mode != 0 ? record.preempt_mode : conf.preempt_mode);
+    qos.priority = given(record.priority);
     bitstr_t* const victims = record.preempt_bitstr;
     for (const auto& [id, name] : names) {
       if (victims != nullptr && id < slurm_bit_size(victims) && slurm_bit_test(victims, id) != 0)
@@ -89,7 +94,9 @@ std::optional<Accounting> loadAccounting() {
   const auto conf = ask(kFreeConf, [](auto message) { return slurm_load_ctl_conf(0, message); });
   if (!conf) return std::nullopt;
   Accounting accounting{(conf->accounting_storage_enforce & kEnforcesAssociations) != 0,
-                        (conf->accounting_storage_enforce & kEnforcesQos) != 0};
+                        (conf->accounting_storage_enforce & kEnforcesQos) != 0,
+                        (conf->accounting_storage_enforce & kEnforcesLimits) != 0,
+                        textOf(conf->cluster_name)};
   if (!textOf(conf->accounting_storage_type).ends_with("slurmdbd")) return accounting;
 
   assoc_mgr_info_request_msg_t request{};
@@ -100,7 +107,7 @@ std::optional<Accounting> loadAccounting() {
   QosNames names;
   forEachIn<slurmdb_qos_rec_t>(reply->qos_list,
                                [&](const slurmdb_qos_rec_t& qos) { names[qos.id] = textOf(qos.name); });
-  addQos(*reply, names, accounting);
+  addQos(*reply, names, *conf, accounting);
   if (!addAccounts(*reply, names, accounting)) return std::nullopt;
   addPartitions(accounting);
   return accounting;

@@ -1,6 +1,7 @@
 // What slurmctld knows from the accounting database, as plain data.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
@@ -12,11 +13,15 @@ struct Accounting {
   struct Qos {
     std::string grpTres;  // Such as "cpu=64,gres/gpu=8".
     std::set<std::string> preempts;
+    std::string preemptMode;  // The one in force for its jobs, as slurm.conf spells it.
+    std::int64_t priority = 0;
   };
 
-  // AccountingStorageEnforce. Otherwise anyone may name any.
+  // AccountingStorageEnforce. Without the first two, anyone may name any.
   bool enforcesAccounts = true;
   bool enforcesQos = true;
+  bool enforcesLimits = true;
+  std::string cluster;
   std::map<std::string, std::string> accountParents;  // Of every account but root.
   std::map<std::string, Qos> qos;
   std::map<std::string, std::string> grpTresOfAccount;

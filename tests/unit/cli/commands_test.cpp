@@ -1,7 +1,6 @@
 // scohort's commands on state files, as a user types them.
 #include <gmock/gmock.h>
 
-#include "cli/init/first_policy.hpp"
 #include "cli/jobs/job_info.hpp"
 #include "cli/live/cluster.hpp"
 #include "tests/unit/cli/run_scohort.hpp"
@@ -134,49 +133,6 @@ TEST(LiveTexts, AreReadAsSlurmWritesThem) {
             (Resources{{"cpu", 4}, {"memory", 1536}, {"gres/gpu", 2}}));
   EXPECT_EQ(live::parseDevices("gpu:a100:2(IDX:0,3),nic:no_consume:1,shard:8(S:0-1)"),
             (Resources{{"gres/gpu", 2}, {"gres/gpu:a100", 2}, {"gres/shard", 8}}));
-}
-
-Node gpuNode(const std::string& name, const std::string& type, const std::vector<std::string>& features) {
-  return {name, features, {{"cpu", 8}, {"gres/gpu", 8}, {"gres/gpu:" + type, 8}}};
-}
-
-// Each quota, as "queue/flavor=amount".
-std::string quotasOf(const std::vector<Node>& nodes, const std::vector<Partition>& partitions) {
-  const LoadedPolicy loaded = policyOf(firstPolicy({nodes, partitions}));
-  EXPECT_THAT(loaded.warnings, testing::IsEmpty());
-  std::string text;
-  for (const ClusterQueue& queue : loaded.policy.queues) {
-    for (const FlavorQuotas& each : queue.resourceGroups.at(0).flavors)
-      text += queue.name + "/" + each.flavor + "=" + std::to_string(each.quotas.at(0).nominal) + " ";
-  }
-  return text;
-}
-
-TEST(FirstPolicy, SplitsEachNodeAmongItsPartitions) {
-  const std::vector<Node> nodes{gpuNode("a", "a100", {"ib", "ampere"}),
-                                gpuNode("h", "h100", {"ib", "hopper"}),
-                                {"c", {}, {{"cpu", 8}}}};
-  EXPECT_EQ(
-      quotasOf(nodes, {{"x", "", {true, true}}, {"#y's", "", {true}}, {"cpus", "", {false, false, true}}}),
-      "x/a100=4 x/h100=8 #y's/a100=4 ");
-  EXPECT_EQ(quotasOf({nodes[2]}, {{"x", "", {true}}, {"y", "", {true}}, {"z", "", {true}}}),
-            "x/default=3 y/default=3 z/default=2 ");
-}
-
-TEST(FirstPolicy, FollowsLimitsAsFarAsTheHardwareGoes) {
-  const std::vector nodes{gpuNode("a", "a100", {"a100"}), gpuNode("h", "h100", {"h100"})};
-  const auto limited = [](const char* name, const char* limit) {
-    return Partition{name, name, {true, true}, true, 1, false, "", limit};
-  };
-  EXPECT_EQ(quotasOf(nodes, {limited("x", "gres/gpu=6,gres/gpu:h100=1"), limited("y", "")}),
-            "x/a100=5 x/h100=1 y/a100=3 y/h100=7 ");
-  EXPECT_EQ(quotasOf(nodes, {limited("x", "gres/gpu=12"), limited("y", "gres/gpu=12")}),
-            "x/a100=4 x/h100=4 y/a100=4 y/h100=4 ");
-}
-
-TEST(FirstPolicy, HasOneFlavorIfNoFeatureTellsTheTypesApart) {
-  EXPECT_EQ(quotasOf({gpuNode("a", "a100", {"ib"}), gpuNode("h", "h100", {"ib"})}, {{"x", "", {true, true}}}),
-            "x/default=16 ");
 }
 
 }  // namespace
