@@ -5,6 +5,7 @@ dist_doc_DATA += docs/install.md
 dist_doc_DATA += docs/upgrade.md
 dist_doc_DATA += docs/admins.md
 dist_doc_DATA += docs/policy.md
+dist_doc_DATA += docs/teams.md
 dist_doc_DATA += docs/users.md
 dist_man_MANS += docs/cohort.yaml.5
 dist_man_MANS += docs/scohort.1
