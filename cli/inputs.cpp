@@ -128,12 +128,14 @@ void readLiveState(Inputs& inputs) {
 }
 
 LoadedFabric liveFabric(const live::ClusterView& cluster) {
+  const TopologySettings settings{cluster.topologyPlugin, cluster.topologyParam};
   const fs::path folder = live::confPath("cohort.yaml").parent_path();
   // In configless mode, libslurm keeps the file that it has fetched elsewhere.
   for (const char* name : {"topology.yaml", "topology.conf"}) {
-    if (const fs::path path = live::confPath(name); path.parent_path() != folder) return readFabric(path);
+    if (const fs::path path = live::confPath(name); path.parent_path() != folder)
+      return siteFabricFrom(path, settings);
   }
-  return siteFabric(folder, cluster.topologyPlugin);
+  return siteFabric(folder, settings);
 }
 
 void applyPolicy(Inputs& inputs) {
@@ -203,7 +205,11 @@ Fabric loadFabric(const std::string& path, const live::ClusterView* cluster) {
 
 std::vector<Node> nodesOf(const Fabric& fabric) {
   std::set<std::string_view> names;
-  for (const Switch& each : fabric.switches) names.insert(each.nodes.begin(), each.nodes.end());
+  const auto addNodesOf = [&](const Topology& topology) {
+    for (const Switch& each : topology.switches) names.insert(each.nodes.begin(), each.nodes.end());
+  };
+  addNodesOf(fabric);
+  std::ranges::for_each(fabric.others, addNodesOf);
   std::vector<Node> nodes;
   for (const std::string_view name : names) nodes.push_back({std::string(name)});
   return nodes;

@@ -76,6 +76,12 @@ void visitVariantFields(MaybeConstVariant& variant, const Variant& other, Visit 
   visit("allMemory", variant.shape.allMemory, other.shape.allMemory);
   visit("leastDemand", variant.leastDemand, other.leastDemand);
   visit("awaitsReservedNodes", variant.awaitsReservedNodes, other.awaitsReservedNodes);
+  visit("topologyName", variant.slurmTopology.name, other.slurmTopology.name);
+  visit("segmentNodes", variant.slurmTopology.segment, other.slurmTopology.segment, kCountBounds);
+  visit("spreadSegments", variant.slurmTopology.spreadSegments, other.slurmTopology.spreadSegments);
+  visit("consolidateSegments", variant.slurmTopology.consolidateSegments,
+        other.slurmTopology.consolidateSegments);
+  visit("exclusiveTopo", variant.slurmTopology.exclusive, other.slurmTopology.exclusive);
   visit("reservation", variant.reservation, other.reservation);
   visit("preemptableClasses", variant.preemptableClasses, other.preemptableClasses);
 }

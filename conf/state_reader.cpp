@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "conf/state_fields.hpp"
 #include "conf/state_file.hpp"
+#include "job/options.hpp"
 
 namespace cohort {
 namespace {
@@ -161,6 +162,8 @@ class StateReader {
     fields.choose("state", kNodeStates, node.state);
     if (const Value* weight = fields.find("weight")) node.weight = weight->integer(0, UINT32_MAX);
     if (const Value* threads = fields.find("cpusPerCore")) node.cpusPerCore = threads->integer(1, UINT16_MAX);
+    if (const Value* topology = fields.find("topology")) node.topology = topology->text();
+    if (const Value* hostname = fields.find("hostname")) node.hostname = hostname->text();
     node.cells = readCells(fields.orEmpty("cells"));
     fields.finish(warnings_);
   }
@@ -217,14 +220,24 @@ class StateReader {
     fields.choose("mode", kModes, request.mode);
     const Value* level = request.mode == Mode::Unconstrained ? fields.find("level") : &fields.need("level");
     if (level != nullptr) request.level = level->text();
-    if (const Value* given = fields.find("segment")) {
-      Fields segment(*given);
-      request.segmentSize = segment.need("size").integer(1, kMostTasks);
-      if (const Value* segmentLevel = segment.find("level")) request.segmentLevel = segmentLevel->text();
-      segment.finish(warnings_);
-    }
+    if (const Value* implicit = fields.find("implicit")) read(*implicit, request.implicit);
+    const Value* segment = fields.find("segment");
+    const std::vector<Value>& layers = fields.orEmpty("segments").list();
+    if (segment != nullptr && !layers.empty()) segment->fail("give either 'segment' or 'segments'");
+    if (layers.size() > kMostSegmentLayers)
+      layers.back().fail(fmt::format("'segments' has more than {} layers", kMostSegmentLayers));
+    if (segment != nullptr) addSegment(*segment, request);
+    for (const Value& layer : layers) addSegment(layer, request);
     fields.finish(warnings_);
     return request;
+  }
+
+  void addSegment(const Value& value, TopologyRequest& request) {
+    Fields fields(value);
+    const Count size = fields.need("size").integer(1, kMostTasks);
+    const Value* level = fields.find("level");
+    addSegmentLayer(request, size, level != nullptr ? level->text() : "");
+    fields.finish(warnings_);
   }
 
   std::vector<Holding> readHoldings(Fields& job) {

@@ -25,6 +25,8 @@ Json describe(const Node& node) {
     json["state"] = std::ranges::find(kNodeStates, node.state, &Word<NodeState>::value)->name;
   if (node.weight != Node().weight) json["weight"] = node.weight;
   if (node.cpusPerCore != 1) json["cpusPerCore"] = node.cpusPerCore;
+  if (!node.topology.empty()) json["topology"] = node.topology;
+  if (!node.hostname.empty()) json["hostname"] = node.hostname;
   if (!node.cells.empty()) json["cells"] = describe(node.cells);
   return json;
 }
@@ -32,8 +34,16 @@ Json describe(const Node& node) {
 Json describe(const TopologyRequest& request) {
   Json json{{"mode", std::ranges::find(kModes, request.mode, &Word<Mode>::value)->name}};
   if (request.mode != Mode::Unconstrained || !request.level.empty()) json["level"] = request.level;
-  if (request.segmentSize > 0)
-    json["segment"] = {{"size", request.segmentSize}, {"level", request.segmentLevel}};
+  if (request.implicit) json["implicit"] = true;
+  if (request.segmentSize == 0) return json;
+  Json layers = Json::array({Json{{"size", request.segmentSize}, {"level", request.segmentLevel}}});
+  for (const InnerSegment& each : request.innerSegments)
+    layers.push_back({{"size", each.size}, {"level", each.level}});
+  if (layers.size() == 1) {
+    json["segment"] = layers.front();
+  } else {
+    json["segments"] = layers;
+  }
   return json;
 }
 

@@ -22,14 +22,14 @@ double sizeOf(const Running& job, const NodeTable& nodeTable) {
 
 Cluster::Cluster(Policy given, const Fabric& fabric, const std::vector<Node>& nodes)
     : policy(std::move(given)),
-      nodeTable(nodes, buildTree(policy, nodes, fabric)),
+      nodeTable(nodes, buildTrees(policy, nodes, fabric)),
       levels(policy, nodeTable.tree().top(),
              std::ranges::any_of(nodes, [](const Node& node) { return !node.cells.empty(); })),
       ledger(policy, nodeTable.resources()),
       tariff(policy, ledger.resources()),
       gauges(nodeTable),
       kinds(policy, nodeTable, levels, gauges, ledger.resources()),
-      domainOwners(nodeTable, kinds, levels.find(policy.settings.guaranteeLevel).value_or(-1)),
+      domainOwners(nodeTable, kinds, tariff, levels, policy.settings.guaranteeLevel),
       placer(policy, nodeTable, kinds, gauges),
       queues(policy.queues.size()),
       searchMarks(ledger.tenants().size()),

@@ -117,7 +117,7 @@ Running runningOf(Cluster& cluster, const Job& job) {
                   .inReservation = !variant.reservation.empty(),
                   .queue = cluster.queue(variant.queue),
                   .preemptClass = job.preemptClass};
-  const Piece piece = cluster.kinds.pieceOf(variant.shape);
+  const Piece piece = cluster.kinds.pieceOf(variant);
   for (const Holding& holding : job.holdings) {
     if (holding.node >= 0 && holding.node < cluster.nodeTable.size())
       running.footprint.push_back(cluster.nodeTable.allocationOf(holding, piece));

@@ -150,8 +150,9 @@ struct Planner::Parts {
 
   Forecast forecastOf(const Hold& hold) const {
     Forecast forecast{.job = hold.workload.id, .time = hold.from, .isOpenEnded = hold.isOpenEnded};
-    for (const Allocation& allocation : hold.spareRoom)
-      forecast.nodes.push_back(cluster.nodeTable.tree().nodeAt(allocation.leaf));
+    for (const Allocation& allocation : hold.spareRoom) {
+      if (allocation.tasks > 0) forecast.nodes.push_back(cluster.nodeTable.tree().nodeAt(allocation.leaf));
+    }
     return forecast;
   }
 
@@ -320,7 +321,10 @@ History Planner::history() const { return parts_->histories.history(); }
 std::int64_t Planner::attempts() const { return parts_->cluster.attempts; }
 const Policy& Planner::policy() const { return parts_->cluster.policy; }
 const std::vector<Node>& Planner::nodes() const { return parts_->cluster.nodeTable.nodes(); }
-const Tree& Planner::tree() const { return parts_->cluster.nodeTable.tree(); }
+const Tree& Planner::tree(std::string_view topology) const {
+  const core::NodeTable& nodeTable = parts_->cluster.nodeTable;
+  return nodeTable.tree(nodeTable.treeNamed(topology));
+}
 const Levels& Planner::levels() const { return parts_->cluster.levels; }
 
 }  // namespace cohort

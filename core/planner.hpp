@@ -58,7 +58,8 @@ class Planner {
 
   const Policy& policy() const;
   const std::vector<Node>& nodes() const;
-  const Tree& tree() const;
+  // Of a partition's Topology=, or else of the cluster's default.
+  const Tree& tree(std::string_view topology = {}) const;
   const Levels& levels() const;
 
  private:

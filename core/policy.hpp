@@ -157,6 +157,7 @@ struct Policy {
   std::vector<ClusterQueue> queues;
   // The levels of each Topology manifest from the bottom up, without the node: {"rack", "block"}.
   std::vector<std::vector<std::string>> topologies;
+  std::vector<std::string> topologyNames;    // Of those manifests.
   std::vector<FairStrategy> fairStrategies;  // Empty while fair sharing is off.
   std::optional<AdmissionFairSharing> admissionFairSharing;
   std::vector<std::string> excludedResourcePrefixes;

@@ -26,6 +26,8 @@ struct Node {
   Amount cpusPerCore = 1;   // CPUs are handed out in multiples of this.
   std::vector<Cell> cells;  // Empty without an hwloc description.
   std::int64_t weight = 1;  // Lighter nodes are used first.
+  std::string topology;     // Its own Topology=. For both, see topology/addresses.hpp.
+  std::string hostname;
 
   bool operator==(const Node&) const = default;
 };

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "base/fields.hpp"
+#include "job/options.hpp"
 
 namespace cohort {
 namespace {
@@ -74,8 +75,21 @@ void readTopology(std::string_view text, TopologyRequest& request) {
 }
 
 void readSegment(std::string_view text, TopologyRequest& request) {
-  readNumber(takeField(text, "@"), request.segmentSize);
-  request.segmentLevel = unescaped(text);
+  request.segmentSize = 0;
+  request.innerSegments.clear();
+  for (std::size_t layers = 0; layers < kMostSegmentLayers && !text.empty(); ++layers) {
+    std::string_view layer = takeField(text, ",");
+    Count size = 0;
+    readNumber(takeField(layer, "@"), size);
+    if (size > 0) addSegmentLayer(request, size, unescaped(layer));
+  }
+}
+
+std::string segmentText(const TopologyRequest& request) {
+  std::string text = fmt::format("{}@{}", request.segmentSize, escaped(request.segmentLevel));
+  for (const InnerSegment& each : request.innerSegments)
+    text += fmt::format(",{}@{}", each.size, escaped(each.level));
+  return text;
 }
 
 // "32x3,16" is three nodes with 32 and one with 16.
@@ -102,6 +116,7 @@ bool readField(std::string_view key, std::string_view value, JobNote& note) {
   if (is("segment")) readSegment(value, topologyOf(note));
   if (is("borrow")) note.neverBorrows = value == "never";
   if (is("requeue")) note.wasRequeueable = value == "dropped";
+  if (is("slurmsegment")) readNumber(value, note.slurmSegment);
   if (is("minnodes")) readNumber(value, note.minNodes);
   if (is("cpus")) readCpus(value, note.cpus);
   if (is("queued")) readNumber(value, note.firstSubmitTime);
@@ -172,11 +187,10 @@ std::string fieldsText(const JobNote& note) {
   word("flavors", flavorsText(note.flavors));
   number("priority", note.priority);
   if (note.topology) word("topology", topologyText(*note.topology));
-  if (note.topology && note.topology->segmentSize > 0) {
-    word("segment", fmt::format("{}@{}", note.topology->segmentSize, escaped(note.topology->segmentLevel)));
-  }
+  if (note.topology && note.topology->segmentSize > 0) word("segment", segmentText(*note.topology));
   if (note.neverBorrows) word("borrow", "never");
   if (note.wasRequeueable) word("requeue", "dropped");
+  number("slurmsegment", note.slurmSegment);
   number("minnodes", note.minNodes);
   word("cpus", cpusText(note.cpus));
   number("queued", note.firstSubmitTime);

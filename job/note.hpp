@@ -34,7 +34,8 @@ struct JobNote {
   std::string preemptionCause;
   Time preemptionTime = 0;
 
-  // Two rare facts that libslurm does not tell.
+  // Rare facts that libslurm does not tell.
+  Count slurmSegment = 0;    // --segment
   Count minNodes = 0;        // Of a pending job with a range of nodes.
   std::vector<Amount> cpus;  // Of a running job, on each of its nodes, if they differ.
 

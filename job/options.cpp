@@ -4,6 +4,8 @@
 #include <cctype>
 #include <charconv>
 
+#include "base/fields.hpp"
+
 namespace cohort {
 namespace {
 
@@ -17,16 +19,41 @@ bool isLevelName(std::string_view name) {
   return !name.empty() && name.size() <= kLongestLevel && std::ranges::all_of(name, allowed);
 }
 
-bool parseSegment(std::string_view text, TopologyRequest& request) {
-  const std::size_t at = text.find('@');
-  const std::string_view size = text.substr(0, at);
-  const auto [end, error] = std::from_chars(size.begin(), size.end(), request.segmentSize);
-  request.segmentLevel = at == std::string_view::npos ? "level0" : text.substr(at + 1);
-  return error == std::errc() && end == size.end() && request.segmentSize >= 1 &&
-         request.segmentSize <= kMostSegmentNodes && isLevelName(request.segmentLevel);
+// Returns what is wrong, if anything.
+std::string parseSegments(std::string_view text, TopologyRequest& request) {
+  if (static_cast<std::size_t>(std::ranges::count(text, ',')) >= kMostSegmentLayers)
+    return "--topology-segment takes at most three layers";
+  Count outer = 0;
+  for (bool isLast = false; !isLast;) {
+    isLast = text.find(',') == std::string_view::npos;
+    std::string_view level = takeField(text, ",");
+    const bool namesLevel = level.find('@') != std::string_view::npos;
+    const std::string_view digits = takeField(level, "@");
+    Count size = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), size);
+    if (error != std::errc() || end != digits.end() || size < 1 || size > kMostSegmentNodes ||
+        (namesLevel && !isLevelName(level))) {
+      return "--topology-segment takes NODES or NODES@LEVEL, with at least 1 node, or layers such as "
+             "8@block,4@rack";
+    }
+    if (!namesLevel && !isLast)
+      return "--topology-segment needs the level of each outer layer, as in 8@block,4@rack";
+    if (outer % size != 0) {
+      return "--topology-segment: " + std::to_string(size) + " does not divide " + std::to_string(outer) +
+             "; the coarsest layer comes first";
+    }
+    addSegmentLayer(request, outer = size, std::string(namesLevel ? level : "level0"));
+  }
+  return "";
 }
 
 }  // namespace
+
+void addSegmentLayer(TopologyRequest& request, Count size, std::string level) {
+  if (request.segmentSize > 0) return request.innerSegments.push_back({size, std::move(level)});
+  request.segmentSize = size;
+  request.segmentLevel = std::move(level);
+}
 
 JobOptions parseJobOptions(const JobOptionTexts& texts) {
   const auto refuse = [&](const std::string& cause) {
@@ -43,9 +70,8 @@ JobOptions parseJobOptions(const JobOptionTexts& texts) {
     const std::string option = texts.required ? "--topology-required" : "--topology-preferred";
     if (!isLevelName(*level)) return refuse(option + " takes the name of one level, such as node");
   }
-  if (texts.segment && !parseSegment(*texts.segment, request)) {
-    return refuse("--topology-segment takes NODES or NODES@LEVEL, with at least 1 node");
-  }
+  if (const std::string flaw = texts.segment ? parseSegments(*texts.segment, request) : ""; !flaw.empty())
+    return refuse(flaw);
   return {request, texts.noBorrow, ""};
 }
 

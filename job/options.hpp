@@ -21,6 +21,11 @@ inline constexpr const char* kFlavorsVariable = "SLURM_COHORT_FLAVORS";
 inline constexpr const char* kBorrowingVariable = "SLURM_COHORT_BORROWING";
 inline constexpr std::array kStartVariables{kQueueVariable, kFlavorsVariable, kBorrowingVariable};
 
+inline constexpr std::size_t kMostSegmentLayers = 3;
+
+// Cuts the request's tasks, or else its finest segments, into segments.
+void addSegmentLayer(TopologyRequest& request, Count size, std::string level);
+
 // As typed.
 struct JobOptionTexts {
   std::optional<std::string> required;

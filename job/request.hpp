@@ -48,7 +48,8 @@ struct Request {
   Resources gresPerNode;
   Resources gresPerSocket;
   Resources gresPerTask;
-  bool inNodeUnits = false;  // Make each task a node's worth, as segments need.
+  bool inNodeUnits = false;     // Make each task a node's worth, as segments need.
+  SlurmTopology slurmTopology;  // Its `segment` comes from the job's note.
 
   bool oneTaskPerCore = false;  // CR_ONE_TASK_PER_CORE.
   std::shared_ptr<const Hardware> hardware;

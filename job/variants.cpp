@@ -1,5 +1,8 @@
 #include "job/variants.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 namespace cohort {
 namespace {
 
@@ -15,6 +18,25 @@ std::map<std::string, std::string> spelledOut(const std::map<std::string, std::s
   cover(job.variant().shape.perNode);
   for (const Holding& holding : job.holdings) cover(holding.resources);
   return each;
+}
+
+// A range of nodes begins at its first whole number of segments. Slurm drops a --segment that is larger than
+// the job, so such a job must not grow beyond it.
+Shape shapeInSegments(Request request, Count segment) {
+  const Count slurms = request.slurmTopology.segment;
+  request.inNodeUnits = segment > 0 || slurms > 0;
+  Shape shape = shapeOf(request);
+  if (!request.inNodeUnits) return shape;
+  const Count unit =
+      std::lcm(std::max<Count>(segment, 1), shape.tasks < slurms ? 1 : std::max<Count>(slurms, 1));
+  const Count whole = (shape.tasks + unit - 1) / unit * unit;
+  if (whole > shape.tasks && whole <= request.maxNodes &&
+      (request.nodeLimit == 0 || whole <= request.nodeLimit)) {
+    request.minNodes = whole;
+    shape = shapeOf(request);
+  }
+  if (shape.tasks < slurms) shape.maxTasks = std::min(shape.maxTasks, slurms);
+  return shape;
 }
 
 }  // namespace
@@ -40,8 +62,9 @@ Variant variantIn(const std::string& partition, std::string_view queue, Request 
                   const JobNote& note, const JobDefaults& defaults) {
   Variant variant{.partition = partition, .queue = std::string(queue)};
   variant.topology = note.topology.value_or(defaults.topologyIn(variant.queue));
-  request.inNodeUnits = variant.topology.segmentSize > 0;
-  variant.shape = shapeOf(request);
+  request.slurmTopology.segment = note.slurmSegment;
+  variant.slurmTopology = request.slurmTopology;
+  variant.shape = shapeInSegments(std::move(request), variant.topology.segmentSize);
   variant.priority = note.priority - nice;
   return variant;
 }

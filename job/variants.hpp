@@ -9,7 +9,7 @@ namespace cohort {
 
 // What the Settings decide about jobs that do not say otherwise.
 struct JobDefaults {
-  TopologyRequest topology{Mode::Preferred, "node", 0, ""};
+  TopologyRequest topology{.mode = Mode::Preferred, .level = "node", .implicit = true};
   std::map<std::string, TopologyRequest> queueTopology;  // A queue's own.
 
   const TopologyRequest& topologyIn(const std::string& queue) const;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "topology/cover.hpp"
+#include "topology/ranking.hpp"
 
 namespace cohort {
 namespace {
@@ -12,47 +12,68 @@ namespace {
 // Until the very end, the seats of a placement here name leaves, not nodes.
 using Seats = Placement;
 
-Count slotsFor(const Room& room, int level, Count tasks) {
-  return level >= room.segment().level ? tasks / room.segment().size : tasks;
-}
-
 void addHolders(const Room& room, int level, DomainRange range, Count tasks, std::vector<DomainId>& holders) {
   const std::span<const Count> slots = room.slots(level);
-  const Count need = slotsFor(room, level, tasks);
+  const Count need = tasks / room.grain(level);
   for (DomainId domain = range.begin; domain < range.end; ++domain) {
     if (slots[domain] >= need) holders.push_back(domain);
   }
 }
 
-// Fills the leaves, which come largest first, with whole segments for each domain of the segment level.
-Seats placed(const Room& room, int top, const std::vector<DomainId>& leaves, Count tasks) {
-  const Segment segment = top >= room.segment().level ? room.segment() : Segment{};
-  const auto groupOf = [&](DomainId leaf) {
-    return segment.size > 1 ? room.tree().ancestor(0, leaf, segment.level) : 0;
-  };
-  std::map<DomainId, Count> shares;
-  for (const DomainId leaf : leaves) shares[groupOf(leaf)] += room.tasks(0)[leaf];
-  for (auto& [group, share] : shares) {
-    share = std::min(share - share % segment.size, tasks);
-    tasks -= share;
+// The highest level up to `top` that counts only whole segments, or -1.
+int roundingLevel(const Room& room, int top) {
+  while (top >= 0 && !room.rounds(top)) --top;
+  return top;
+}
+
+std::map<DomainId, std::vector<DomainId>> groupsOf(const Tree& tree, std::span<const DomainId> leaves,
+                                                   int level) {
+  std::map<DomainId, std::vector<DomainId>> groups;
+  for (const DomainId leaf : leaves) groups[tree.ancestor(0, leaf, level)].push_back(leaf);
+  return groups;
+}
+
+// What the leaves can take, in whole segments of all layers up to `top`.
+Count capacityOf(const Room& room, int top, std::span<const DomainId> leaves) {
+  Count capacity = 0;
+  if (const int level = roundingLevel(room, top); level >= 0) {
+    for (const auto& [domain, group] : groupsOf(room.tree(), leaves, level)) {
+      capacity += room.usable(level, capacityOf(room, level - 1, group));
+    }
+    return capacity;
   }
-  Seats seats;
+  for (const DomainId leaf : leaves) capacity += room.tasks(0)[leaf];
+  return capacity;
+}
+
+// Fills the leaves, which come largest first, with whole segments of all layers up to `top`.
+void fill(const Room& room, int top, std::span<const DomainId> leaves, Count tasks, Seats& seats) {
+  if (const int level = roundingLevel(room, top); level >= 0) {
+    for (const auto& [domain, group] : groupsOf(room.tree(), leaves, level)) {
+      const Count share = std::min(capacityOf(room, level, group), tasks);
+      fill(room, level - 1, group, share, seats);
+      tasks -= share;
+    }
+    return;
+  }
   for (const DomainId leaf : leaves) {
-    Count& share = shares[groupOf(leaf)];
-    seats.push_back({leaf, std::min(room.tasks(0)[leaf], share)});
-    share -= seats.back().tasks;
+    tasks -= seats.emplace_back(NodeTasks{leaf, std::min(room.tasks(0)[leaf], tasks)}).tasks;
   }
-  std::ranges::sort(seats, {}, &NodeTasks::node);
-  return seats;
+}
+
+// Segments that are spread keep a job of several out of any one domain of their level.
+int lowestSpan(const Room& room, Count tasks) {
+  int level = room.tree().top();
+  while (level >= 0 && room.usable(level, tasks) == tasks) --level;
+  return level + 1;
 }
 
 // The fewest domains under any one of the roots, each of which holds the tasks. The tightest root wins a tie.
-Seats fewestUnder(const Room& room, int top, std::vector<DomainId> roots, Count tasks) {
-  const auto tightness = [&](DomainId root) {
-    return std::tuple(room.slots(top)[root], room.tasks(top)[root], root);
-  };
-  if (top == 0) return {{std::ranges::min(roots, {}, tightness), tasks}};
-  std::ranges::sort(roots, {}, tightness);
+Seats fewestUnder(const Room& room, const Room& vacancy, int top, std::vector<DomainId> roots, Count tasks) {
+  const Ranking ranking(room, top, &vacancy);
+  const auto tighter = [&](DomainId a, DomainId b) { return ranking.tighter(a, b); };
+  if (top == 0) return {{std::ranges::min(roots, tighter), tasks}};
+  std::ranges::sort(roots, tighter);
   std::vector<Choice> rivals(roots.size(), Choice(top + 1));
   for (std::size_t at = 0; at < roots.size(); ++at) rivals[at][top] = {roots[at]};
 
@@ -70,12 +91,15 @@ Seats fewestUnder(const Room& room, int top, std::vector<DomainId> roots, Count 
     }
     rivals = std::move(best);
   }
-  return placed(room, top, rivals.front()[0], tasks);
+  Seats seats;
+  fill(room, top, rivals.front()[0], tasks, seats);
+  std::ranges::sort(seats, {}, &NodeTasks::node);
+  return seats;
 }
 
 // Moves the tasks of the level's least loaded domain to the tightest one that serves as well, under the
 // parents that the job uses anyway.
-void tighten(const Room& room, int level, Seats& seats) {
+void tighten(const Room& room, const Room& vacancy, int level, Seats& seats) {
   const Tree& tree = room.tree();
   std::vector<NodeTasks> loads;
   for (const NodeTasks& each : seats) {
@@ -84,8 +108,8 @@ void tighten(const Room& room, int level, Seats& seats) {
     loads.back().tasks += each.tasks;
   }
   const auto [least, tasks] = std::ranges::min(loads, {}, &NodeTasks::tasks);
-  const int keptLevel =
-      level < room.segment().level && room.segment().size > 1 ? room.segment().level : tree.islands();
+  int keptLevel = level + 1;  // No task leaves its segment.
+  while (keptLevel < tree.islands() && !room.rounds(keptLevel)) ++keptLevel;
   const DomainRange within = tree.descendants(keptLevel, tree.ancestor(level, least, keptLevel), level);
 
   std::vector<DomainId> holders;
@@ -102,7 +126,7 @@ void tighten(const Room& room, int level, Seats& seats) {
   const DomainRange left = tree.descendants(level, least, 0);
   std::erase_if(seats,
                 [&](const NodeTasks& each) { return each.node >= left.begin && each.node < left.end; });
-  const Seats moved = fewestUnder(room, level, std::move(holders), tasks);
+  const Seats moved = fewestUnder(room, vacancy, level, std::move(holders), tasks);
   seats.insert(std::ranges::lower_bound(seats, moved.front().node, {}, &NodeTasks::node), moved.begin(),
                moved.end());
 }
@@ -111,13 +135,13 @@ void tighten(const Room& room, int level, Seats& seats) {
 
 // The best placement lies in one domain of the lowest level that has a large enough one. So it meets any
 // requirement or preference that can be met at all.
-Placement placeCompact(const Room& room, const Extent& extent) {
-  int top = 0;
-  while (!room.someHolds(top, slotsFor(room, top, extent.tasks))) ++top;
+Placement placeCompact(const Room& room, const Extent& extent, const Room& vacancy) {
+  int top = lowestSpan(room, extent.tasks);
+  while (!room.someHolds(top, extent.tasks / room.grain(top))) ++top;
   std::vector<DomainId> roots;
   addHolders(room, top, {0, room.tree().size(top)}, extent.tasks, roots);
-  Seats seats = fewestUnder(room, top, std::move(roots), extent.tasks);
-  for (int level = top - 1; level >= 0; --level) tighten(room, level, seats);
+  Seats seats = fewestUnder(room, vacancy, top, std::move(roots), extent.tasks);
+  for (int level = top - 1; level >= 0; --level) tighten(room, vacancy, level, seats);
   for (NodeTasks& each : seats) each.node = room.tree().nodeAt(each.node);
   return seats;
 }

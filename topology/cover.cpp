@@ -11,29 +11,47 @@ namespace {
 constexpr int kPricingRounds = 10;
 constexpr Count kPerTask = 16;  // Worths and prices are in fractions of a task.
 
-// Drops the domains, last first, that add no whole segment. Returns whether the rest holds the tasks.
-bool keepWholeSegments(const Room& room, int level, Count tasks, std::vector<DomainId>& domains) {
-  const Segment segment = room.segment();
-  std::map<DomainId, Count> sums;
-  const auto sumAround = [&](DomainId domain) -> Count& {
-    return sums[room.tree().ancestor(level, domain, segment.level)];
-  };
-  std::size_t taken = 0;
-  for (; taken < domains.size() && tasks > 0; ++taken) {
-    Count& sum = sumAround(domains[taken]);
-    const Count before = sum / segment.size;
-    sum += room.tasks(level)[domains[taken]];
-    tasks -= (sum / segment.size - before) * segment.size;
+// Adds up the room of some domains, in whole segments of the layers above them.
+class Tally {
+ public:
+  Tally(const Room& room, int level, int top) : room_(room), level_(level), sums_(top + 1) {}
+
+  Count total() const { return total_; }
+  void add(DomainId domain, int sign) {
+    Count more = sign * room_.slots(level_)[domain] * room_.grain(level_);
+    for (int level = level_ + 1; level < std::ssize(sums_) && more != 0; ++level) {
+      domain = room_.tree().parent(level - 1, domain);
+      if (!room_.rounds(level)) continue;
+      Count& sum = sums_[level][domain];
+      const Count before = room_.usable(level, sum);
+      more = room_.usable(level, sum += more) - before;
+    }
+    total_ += more;
   }
+
+ private:
+  const Room& room_;
+  int level_;
+  std::vector<std::map<DomainId, Count>> sums_;
+  Count total_ = 0;
+};
+
+// Drops the domains, last first, that the tasks can do without. Returns whether the rest holds them.
+bool keepWholeSegments(Tally tally, Count tasks, std::vector<DomainId>& domains) {
+  std::size_t taken = 0;
+  while (taken < domains.size() && tally.total() < tasks) tally.add(domains[taken++], 1);
   domains.resize(taken);
+  const Count kept = std::min(tally.total(), tasks);
   while (taken-- > 0) {
-    Count& sum = sumAround(domains[taken]);
-    if (room.tasks(level)[domains[taken]] > sum % segment.size) continue;
-    sum -= room.tasks(level)[domains[taken]];
-    domains[taken] = -1;
+    tally.add(domains[taken], -1);
+    if (tally.total() < kept) {
+      tally.add(domains[taken], 1);
+    } else {
+      domains[taken] = -1;
+    }
   }
   std::erase(domains, -1);
-  return tasks <= 0;
+  return kept == tasks;
 }
 
 }  // namespace
@@ -45,11 +63,13 @@ Cover::Cover(const Room& room, int level, int top, Count tasks)
       top_(top),
       need_(tasks * kPerTask),
       slots_(room.slots(level)),
-      worthOfSlot_(kPerTask * (level >= room.segment().level ? room.segment().size : 1)),
-      rounds_(room.segment().size > 1 && level < room.segment().level && top >= room.segment().level),
+      worthOfSlot_(kPerTask * room.grain(level)),
       prices_(top + 1),
       worths_(top + 1) {
-  for (int above = level + 1; above <= top; ++above) worths_[above].resize(tree_.size(above));
+  for (int above = level + 1; above <= top; ++above) {
+    worths_[above].resize(tree_.size(above));
+    rounds_ = rounds_ || room.rounds(above);
+  }
 }
 
 Count Cover::worth(int level, DomainId domain) const {
@@ -75,7 +95,7 @@ std::vector<DomainId> Cover::childrenByWorth(int level, std::span<const DomainId
 // Takes the largest domains under the chosen parents. Returns whether they hold the tasks.
 bool Cover::fill(Choice& choice) const {
   std::vector<DomainId>& domains = choice[level_] = childrenByWorth(level_ + 1, choice[level_ + 1]);
-  if (rounds_) return keepWholeSegments(room_, level_, need_ / kPerTask, domains);
+  if (rounds_) return keepWholeSegments({room_, level_, top_}, need_ / kPerTask, domains);
   Count left = need_;
   std::size_t taken = 0;
   while (taken < domains.size() && left > 0) left -= worth(level_, domains[taken++]);
@@ -208,7 +228,7 @@ std::vector<Cover::Option> Cover::optionsOf(int level, DomainId domain, Count sl
   }
   for (Option& option : inside) {
     const Count remainder =
-        rounds_ && level == room_.segment().level ? option.room % (room_.segment().size * kPerTask) : 0;
+        room_.rounds(level) ? option.room - room_.usable(level, option.room / kPerTask) * kPerTask : 0;
     option.counts[top_ - level] = 1;
     option.room -= remainder;
     option.loss += entry + remainder;

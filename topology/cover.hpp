@@ -23,7 +23,7 @@ using Choice = std::vector<std::vector<DomainId>>;
 
 class Cover {
  public:
-  // Chooses on `level`, under roots of level `top`. If `top` is below the segment level, tasks count singly.
+  // Chooses on `level`, under roots of level `top`. Layers of segments above `top` do not count.
   Cover(const Room& room, int level, int top, Count tasks);
 
   // `above` is optimal on the levels above. The answer has as many domains there, and as few as possible on
@@ -77,7 +77,7 @@ class Cover {
   Count need_;
   std::span<const Count> slots_;
   Count worthOfSlot_;
-  bool rounds_;  // The segment level lies above this one, and only whole segments count there.
+  bool rounds_ = false;  // A layer of segments lies above this level, and only whole segments count there.
 
   std::vector<Count> prices_;
   std::vector<std::vector<Count>> worths_;

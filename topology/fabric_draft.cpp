@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <climits>
 #include <set>
 #include <unordered_set>
 
@@ -14,7 +15,6 @@ namespace cohort {
 namespace {
 
 constexpr int kMostSwitchLevels = 16;
-constexpr int kDefaultBlockLevels = 5;  // Without BlockSizes, Slurm groups 1, 2, 4, 8 and 16 blocks.
 
 // Gives each run of `blocksEach` blocks a switch, named as Slurm names it. `tops` has each block's highest
 // switch.
@@ -38,7 +38,7 @@ void aggregate(std::size_t blocksEach, std::vector<std::string>& tops, Fabric& f
 
 void FabricDraft::expect(Kind kind, const Origin& origin) {
   if (kind_ != Kind::Unknown && kind_ != kind)
-    origin.refuse("a topology has either switches or blocks, not both");
+    origin.refuse("a topology has either switches, blocks or rings");
   kind_ = kind;
 }
 
@@ -92,6 +92,22 @@ void FabricDraft::addBlockSize(const Origin& origin, std::string_view size) {
   if (place == sizes.end() || *place != nodes) sizes.insert(place, nodes);
 }
 
+void FabricDraft::setBlockLevels(const Origin& origin, std::span<const std::string> levels) {
+  expect(Kind::Blocks, origin);
+  blockLevels_ = {0};
+  for (const std::string& text : levels) {
+    int level = kMostSwitchLevels;
+    std::from_chars(text.data(), text.data() + text.size(), level);
+    if (level >= kMostSwitchLevels) origin.refuse("a block level is a number from 0 to 15, not " + text);
+    blockLevels_.insert(level);
+  }
+}
+
+void FabricDraft::addRing(const Origin& origin, std::string_view nodes) {
+  expect(Kind::Rings, origin);
+  expandHostlistAt(origin, nodes);
+}
+
 // The levels of switches from this one down. `path` leads to it from above.
 int FabricDraft::heightOf(std::size_t index, std::vector<std::size_t>& path,
                           std::vector<int>& heights) const {
@@ -142,8 +158,12 @@ void FabricDraft::aggregateBlocks() {
     const auto first =
         std::ranges::find_if(fabric.switches, [](const Switch& block) { return !block.nodes.empty(); });
     if (first == fabric.switches.end()) origins_.front().refuse("the blocks have neither nodes nor sizes");
-    for (int level = 0; level < kDefaultBlockLevels; ++level)
-      sizes.push_back(static_cast<int>(first->nodes.size()) << level);
+    fabric.sizesFollowFirstBlock = true;
+    for (const int level : blockLevels_) {
+      // A size that no int holds takes in all nodes, as the one before does.
+      if (first->nodes.size() << level <= INT_MAX)
+        sizes.push_back(static_cast<int>(first->nodes.size() << level));
+    }
   }
   std::vector<std::string> tops;
   for (const Switch& block : fabric.switches) tops.push_back(block.name);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <map>
+#include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +21,10 @@ class FabricDraft {
                  std::string_view switches);
   void addBlock(const Origin& origin, const std::string& name, std::string_view nodes);
   void addBlockSize(const Origin& origin, std::string_view size);
+  void clearBlockSizes() { loaded_.fabric.blockSizes.clear(); }
+  // Which powers of two of the first block's size are sizes, unless those are given.
+  void setBlockLevels(const Origin& origin, std::span<const std::string> levels);
+  void addRing(const Origin& origin, std::string_view nodes);
   void warn(const Origin& origin, const std::string& text) {
     loaded_.warnings.push_back(origin.warning(text));
   }
@@ -26,7 +32,7 @@ class FabricDraft {
   LoadedFabric finish() &&;
 
  private:
-  enum class Kind { Unknown, Switches, Blocks };
+  enum class Kind { Unknown, Switches, Blocks, Rings };
 
   void expect(Kind kind, const Origin& origin);
   void add(const Origin& origin, const std::string& name, std::string_view nodes, std::string_view switches);
@@ -39,6 +45,7 @@ class FabricDraft {
   std::vector<Origin> origins_;  // Of each switch or block.
   std::map<std::string, std::size_t> indexOf_;
   std::size_t members_ = 0;
+  std::set<int> blockLevels_{0, 1, 2, 3, 4};
 };
 
 // Puts one switch above all that have no parent, if there are several.

@@ -1,5 +1,4 @@
-// Reads topology.conf and topology.yaml, as a tree or as blocks. Rings and tori are refused: there Slurm
-// wants runs of neighbouring nodes, which a tree of domains cannot express.
+// Reads topology.conf and topology.yaml, and what `scontrol show topology` and `show topoconf` print.
 #pragma once
 
 #include <filesystem>
@@ -17,14 +16,21 @@ struct LoadedFabric {
   std::vector<std::string> warnings;  // Each begins with "FILE:LINE: ".
 };
 
-// The content tells the two formats apart. Of a topology.yaml, the cluster's default topology is taken.
-// Both throw InputError.
+// The content tells the formats apart. Both throw InputError.
 LoadedFabric parseFabric(const InputFile& file);
 LoadedFabric readFabric(const std::filesystem::path& path);
 
+// The values of TopologyPlugin and TopologyParam.
+struct TopologySettings {
+  std::string_view plugin;
+  std::string_view parameters;
+};
+
 // The fabric of a cluster, from the file beside slurm.conf that this release of Slurm would use; empty if
-// there is none. `topologyPlugin` is the value of TopologyPlugin. Without such a plugin a topology.conf still
-// gives the levels, but binds no job to one tree or block. Throws InputError.
-LoadedFabric siteFabric(const std::filesystem::path& confFolder, std::string_view topologyPlugin);
+// there is none. Without a topology plugin a topology.conf still gives the levels, but binds no job to one
+// tree or block. Both throw InputError.
+LoadedFabric siteFabric(const std::filesystem::path& confFolder, TopologySettings settings);
+// The same from a file that Slurm is known to use.
+LoadedFabric siteFabricFrom(const std::filesystem::path& file, TopologySettings settings);
 
 }  // namespace cohort

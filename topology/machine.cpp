@@ -27,10 +27,10 @@ constexpr unsigned kNvidia = 0x10de;
 constexpr unsigned kAmd = 0x1002;
 constexpr int kFirstRenderDevice = 128;
 
-using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+using HwlocHandle = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 
 // Like slurmd, it includes the CPUs that the process was not allowed to use.
-Topology newTopology() {
+HwlocHandle newTopology() {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) throw std::bad_alloc();
   hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
@@ -164,7 +164,7 @@ Machine machineOf(hwloc_topology_t topology) {
 
 // As JSON, which is null if hwloc refuses the XML.
 std::string load(const std::string& xml) {
-  const Topology topology = newTopology();
+  const HwlocHandle topology = newTopology();
   nlohmann::json machine;
   if (hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) == 0 &&
       hwloc_topology_load(topology.get()) == 0) {
@@ -226,7 +226,7 @@ Machine readMachine(const std::filesystem::path& path) {
 }
 
 Machine discoverMachine() {
-  const Topology topology = newTopology();
+  const HwlocHandle topology = newTopology();
   if (hwloc_topology_load(topology.get()) != 0)
     throw std::runtime_error("hwloc cannot describe this machine");
   Machine machine = machineOf(topology.get());

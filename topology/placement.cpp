@@ -3,34 +3,22 @@
 
 #include <algorithm>
 #include <optional>
-#include <tuple>
 
+#include "topology/balanced.hpp"
 #include "topology/compact.hpp"
 
 namespace cohort {
 namespace {
 
-struct Portion {
-  DomainId domain = 0;
-  Count amount = 0;
-};
-
-// Compares the domains of one level, and hands an amount out among them.
-class Dealer {
+// Hands an amount out among the domains of one level.
+class Dealer : Ranking {
  public:
-  Dealer(const Room& room, int level, Strategy strategy)
-      : slots_(room.slots(level)), tasks_(room.tasks(level)), strategy_(strategy) {}
+  Dealer(const Room& room, int level, Strategy strategy, const Room* vacancy)
+      : Ranking(room, level, vacancy), slots_(room.slots(level)), strategy_(strategy) {}
 
-  // The one domain for the whole amount, if any holds it.
-  std::optional<DomainId> holder(DomainRange range, Count amount) const {
-    std::optional<DomainId> best;
-    for (DomainId domain = range.begin; domain < range.end; ++domain) {
-      if (slots_[domain] < amount) continue;
-      if (!best || (strategy_ == Strategy::LeastAllocated ? larger(domain, *best) : tighter(domain, *best))) {
-        best = domain;
-      }
-    }
-    return best;
+  // The one domain for the whole amount. Some domain has to hold it.
+  DomainId holder(Count amount) const {
+    return strategy_ == Strategy::LeastAllocated ? largest() : tightest(amount);
   }
 
   // The pool's slots have to be enough.
@@ -60,61 +48,69 @@ class Dealer {
   }
 
  private:
-  bool tighter(DomainId a, DomainId b) const {
-    return std::tie(slots_[a], tasks_[a], a) < std::tie(slots_[b], tasks_[b], b);
-  }
-  bool larger(DomainId a, DomainId b) const {
-    return std::tie(slots_[b], tasks_[a], a) < std::tie(slots_[a], tasks_[b], b);
-  }
-
   std::span<const Count> slots_;
-  std::span<const Count> tasks_;
   Strategy strategy_;
 };
 
-struct Chosen {
-  int level = 0;
-  std::vector<Portion> portions;
-};
+class Descent {
+ public:
+  Descent(const Room& room, const Extent& extent, Strategy strategy, const Room* vacancy)
+      : room_(room),
+        extent_(extent),
+        need_(extent.tasks / room.segment().size),
+        strategy_(strategy),
+        vacancy_(vacancy) {}
 
-Chosen whereToBegin(const Room& room, const Extent& extent, Strategy strategy) {
-  const Tree& tree = room.tree();
-  const Count need = extent.tasks / room.segment().size;
-  const int bound = boundingLevel(extent);
-  const int highest = std::min(bound, tree.top());
-  const bool unconstrained = extent.mode == Mode::Unconstrained;
+  Chosen whereToBegin() const {
+    const int bound = boundingLevel(extent_);
+    const int highest = std::min(bound, room_.tree().top());
+    const bool unconstrained = extent_.mode == Mode::Unconstrained;
 
-  int level = unconstrained ? (extent.segmented ? highest : 0) : std::min(extent.level, highest);
-  for (;; ++level) {
-    if (room.someHolds(level, need)) {
-      return {level, {{*Dealer(room, level, strategy).holder({0, tree.size(level)}, need), need}}};
+    int level = unconstrained ? (extent_.segmented ? highest : 0) : std::min(extent_.level, highest);
+    for (;; ++level) {
+      if (room_.someHolds(level, need_)) return {level, {{dealer(level).holder(need_), need_}}};
+      if (unconstrained || level == highest) break;
     }
-    if (unconstrained || level == highest) break;
+    const DomainRange pool = room_.tree().descendants(bound, dealer(bound).holder(need_), level);
+    Chosen chosen{level, {}};
+    dealer(level).deal({&pool, 1}, need_, chosen.portions);
+    return chosen;
   }
-  const DomainId enclosure = *Dealer(room, bound, strategy).holder({0, tree.size(bound)}, need);
-  const DomainRange pool = tree.descendants(bound, enclosure, level);
-  Chosen chosen{level, {}};
-  Dealer(room, level, strategy).deal({&pool, 1}, need, chosen.portions);
-  return chosen;
-}
 
-Chosen goDown(const Room& room, const Chosen& parents, Count need, Strategy strategy) {
-  Chosen children{parents.level - 1, {}};
-  const Dealer dealer(room, children.level, strategy);
-  std::vector<DomainRange> pool;
-  for (const auto& [domain, amount] : parents.portions)
-    pool.push_back(room.tree().children(parents.level, domain));
+  // With `pools`, and as far as the segment level, what each parent was given is forgotten.
+  Placement finish(Chosen chosen, bool pools) const {
+    while (chosen.level > 0) chosen = goDown(chosen, pools && chosen.level > room_.segment().level);
+    std::ranges::sort(chosen.portions, {}, &Portion::domain);
+    Placement placement;
+    placement.reserve(chosen.portions.size());
+    for (const auto& [leaf, amount] : chosen.portions) {
+      placement.push_back({room_.tree().nodeAt(leaf), amount * room_.grain(0)});
+    }
+    return placement;
+  }
 
-  if (children.level >= room.segment().level) {
-    dealer.deal(pool, need, children.portions);
+ private:
+  Dealer dealer(int level) const { return {room_, level, strategy_, vacancy_}; }
+
+  Chosen goDown(const Chosen& parents, bool pools) const {
+    Chosen children{parents.level - 1, {}};
+    const Dealer below = dealer(children.level);
+    const Count slotsPerSlot = room_.grain(parents.level) / room_.grain(children.level);
+    std::vector<DomainRange> pool;
+    for (const auto& [domain, amount] : parents.portions) {
+      pool.push_back(room_.tree().children(parents.level, domain));
+      if (!pools) below.deal({&pool.back(), 1}, amount * slotsPerSlot, children.portions);
+    }
+    if (pools) below.deal(pool, need_, children.portions);
     return children;
   }
-  const Count tasksPerSlot = parents.level == room.segment().level ? room.segment().size : 1;
-  for (std::size_t i = 0; i < pool.size(); ++i) {
-    dealer.deal({&pool[i], 1}, parents.portions[i].amount * tasksPerSlot, children.portions);
-  }
-  return children;
-}
+
+  const Room& room_;
+  const Extent& extent_;
+  Count need_;
+  Strategy strategy_;
+  const Room* vacancy_;
+};
 
 }  // namespace
 
@@ -123,23 +119,18 @@ bool hasPlacement(const Room& room, const Extent& extent) {
   return bound >= room.segment().level && room.someHolds(bound, extent.tasks / room.segment().size);
 }
 
-Placement place(const Room& room, const Extent& extent, Strategy strategy) {
+Placement place(const Room& room, const Extent& extent, Strategy strategy, const Room* vacancy) {
   if (!hasPlacement(room, extent)) return {};
-  if (strategy == Strategy::Compact) return placeCompact(room, extent);
-  if (strategy == Strategy::LeastFreeCapacity && extent.mode != Mode::Unconstrained) {
-    strategy = Strategy::MostAllocated;
+  if (strategy == Strategy::Compact) return placeCompact(room, extent, vacancy != nullptr ? *vacancy : room);
+  const bool fillsGaps = strategy == Strategy::LeastFreeCapacity && extent.mode == Mode::Unconstrained;
+  const bool keeps = fillsGaps || strategy == Strategy::LeastAllocated;
+  const Descent descent(room, extent, keeps ? strategy : Strategy::MostAllocated, vacancy);
+  if (strategy == Strategy::Balanced && extent.mode == Mode::Preferred) {
+    if (std::optional<Chosen> even = balance(room, extent, vacancy)) {
+      return descent.finish(std::move(*even), false);
+    }
   }
-  Chosen chosen = whereToBegin(room, extent, strategy);
-  while (chosen.level > 0) chosen = goDown(room, chosen, extent.tasks / room.segment().size, strategy);
-
-  std::sort(chosen.portions.begin(), chosen.portions.end(),
-            [](const Portion& a, const Portion& b) { return a.domain < b.domain; });
-  const Count tasksPerSlot = room.segment().level == 0 ? room.segment().size : 1;
-  Placement placement;
-  for (const auto& [leaf, amount] : chosen.portions) {
-    placement.push_back({room.tree().nodeAt(leaf), amount * tasksPerSlot});
-  }
-  return placement;
+  return descent.finish(descent.whereToBegin(), true);
 }
 
 }  // namespace cohort

@@ -7,7 +7,7 @@
 
 namespace cohort {
 
-enum class Strategy { MostAllocated, LeastAllocated, LeastFreeCapacity, Compact };
+enum class Strategy { MostAllocated, LeastAllocated, LeastFreeCapacity, Compact, Balanced };
 enum class Mode { Unconstrained, Preferred, Required };
 
 // What a job asks of the tree. Its segments are those that the Room was counted in.
@@ -38,7 +38,8 @@ inline int boundingLevel(const Extent& extent) {
 // The same under every strategy, and far cheaper than placing.
 bool hasPlacement(const Room& room, const Extent& extent);
 
-// Empty if there is no placement.
-Placement place(const Room& room, const Extent& extent, Strategy strategy);
+// Empty if there is no placement. With `vacancy`, a Room on the same tree, a tie between domains goes to the
+// one with less room there, then to the one whose parent has less, and so on up. That keeps idle racks whole.
+Placement place(const Room& room, const Extent& extent, Strategy strategy, const Room* vacancy = nullptr);
 
 }  // namespace cohort

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace cohort {
 namespace {
@@ -18,18 +19,32 @@ std::vector<Count> sumsOfChildren(const Tree& tree, int level, std::span<const C
 }  // namespace
 
 Room::Room(const Tree& tree, Segment segment, std::vector<Count> tasksAtLeaf)
-    : tree_(&tree), segment_(segment), levels_(tree.islands() + 1) {
+    : tree_(&tree), segment_(std::move(segment)), levels_(tree.islands() + 1) {
+  std::for_each(segment_.inner.rbegin(), segment_.inner.rend(), [&](const Segment& each) { addLayer(each); });
+  addLayer(segment_);
   levels_[0].tasks = std::move(tasksAtLeaf);
   for (int level = 0; level <= tree.islands(); ++level) {
     Level& here = levels_[level];
     if (level > 0) here.tasks = sumsOfChildren(tree, level, tasks(level - 1));
-    if (countsSegments(level) && level == segment.level) {
-      here.slots = here.tasks;
-      for (Count& slots : here.slots) slots /= segment.size;
-    } else if (countsSegments(level)) {
-      here.slots = sumsOfChildren(tree, level, slots(level - 1));
+    if (!here.counts) continue;
+    if (level > 0 && levels_[level - 1].counts) {
+      here.usable = sumsOfChildren(tree, level, slots(level - 1));
+      for (Count& each : here.usable) each *= grain(level - 1);
+    } else {
+      here.usable = here.tasks;
     }
-    here.most = INT64_MAX;
+    here.slots = here.usable;
+    for (Count& each : here.slots) each = here.slotsFor(each);
+  }
+}
+
+void Room::addLayer(const Segment& layer) {
+  Level& own = levels_[layer.level];
+  own.spread = layer.spread;
+  own.rounds = layer.spread || layer.size > own.grain;
+  for (Level& each : std::span(levels_).subspan(layer.level)) {
+    each.grain = layer.size;
+    each.counts = each.counts || own.rounds;
   }
 }
 
@@ -37,13 +52,15 @@ void Room::set(DomainId leaf, Count tasks) {
   const Count moreTasks = tasks - levels_[0].tasks[leaf];
   if (moreTasks == 0) return;
   Count moreSlots = moreTasks;
+  Count moreUsable = moreTasks;
   DomainId domain = leaf;
   for (int level = 0; level <= tree_->islands(); ++level) {
     Level& here = levels_[level];
     Count slots = here.tasks[domain] += moreTasks;
-    if (countsSegments(level)) {
-      if (level == segment_.level) moreSlots = slots / segment_.size - here.slots[domain];
-      slots = here.slots[domain] += moreSlots;
+    if (here.counts) {
+      slots = here.slotsFor(here.usable[domain] += moreUsable);
+      moreSlots = slots - std::exchange(here.slots[domain], slots);
+      moreUsable = moreSlots * here.grain;
     }
     if (slots >= here.most) {
       here.most = slots;

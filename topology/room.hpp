@@ -15,6 +15,9 @@ using Count = std::int64_t;
 struct Segment {
   Count size = 1;
   int level = 0;
+  bool spread = false;  // No two share a domain.
+  // Finer layers, coarsest first. Each lies on a lower level than the one before, and divides its size.
+  std::vector<Segment> inner;
 
   bool operator==(const Segment&) const = default;
 };
@@ -27,26 +30,55 @@ class Room {
   void set(DomainId leaf, Count tasks);
 
   const Tree& tree() const { return *tree_; }
-  Segment segment() const { return segment_; }
+  const Segment& segment() const { return segment_; }
 
+  // The size of the nearest layer of segments at or below the level, or 1.
+  Count grain(int level) const { return levels_[level].grain; }
+  // Whether a layer on this very level leaves some tasks unusable.
+  bool rounds(int level) const { return levels_[level].rounds; }
+  // What one domain of the level can use, if its children can use so many tasks together.
+  Count usable(int level, Count tasks) const { return levels_[level].slotsFor(tasks) * grain(level); }
+
+  // The sum of the nodes' rooms, whatever the segments.
   std::span<const Count> tasks(int level) const { return levels_[level].tasks; }
-  // Segments, from the segment level upwards. Below it, single tasks.
+  // In units of the level's grain.
   std::span<const Count> slots(int level) const {
-    return countsSegments(level) ? levels_[level].slots : levels_[level].tasks;
+    return levels_[level].counts ? levels_[level].slots : levels_[level].tasks;
+  }
+  // What tells domains of equal slots apart: tasks(), which nested segments round down at each layer below.
+  std::span<const Count> room(int level) const {
+    return levels_[level].counts && !segment_.inner.empty() ? levels_[level].usable : levels_[level].tasks;
   }
   // Whether some domain of the level has that many slots.
   bool someHolds(int level, Count slots) const;
 
+  // The same with only the nodes that are kept.
+  template <typename Keeps>
+  Room narrowed(Keeps keeps) const {
+    std::vector<Count> left = levels_[0].tasks;
+    for (DomainId leaf = 0; leaf < std::ssize(left); ++leaf) {
+      if (left[leaf] > 0 && !keeps(leaf)) left[leaf] = 0;
+    }
+    return {*tree_, segment_, std::move(left)};
+  }
+
  private:
   struct Level {
+    Count grain = 1;
+    bool spread = false;
+    bool rounds = false;
+    bool counts = false;  // This level or a lower one rounds. Otherwise `tasks` stands for the other two.
     std::vector<Count> tasks;
+    std::vector<Count> usable;  // By the children together.
     std::vector<Count> slots;
     // No domain has more slots than this, and unless `loose`, one has as many.
-    mutable Count most = 0;
+    mutable Count most = INT64_MAX;
     mutable bool loose = true;
+
+    Count slotsFor(Count held) const { return spread ? static_cast<Count>(held >= grain) : held / grain; }
   };
 
-  bool countsSegments(int level) const { return segment_.size > 1 && level >= segment_.level; }
+  void addLayer(const Segment& layer);
 
   const Tree* tree_;
   Segment segment_;

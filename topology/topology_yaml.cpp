@@ -1,15 +1,39 @@
-// topology.yaml: a list of named topologies, of which the cluster's default is read.
+// topology.yaml: a list of named topologies.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <strings.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <initializer_list>
+#include <optional>
+#include <utility>
 
 #include "topology/fabric_draft.hpp"
+#include "topology/hostlist.hpp"
 
 namespace cohort {
 namespace {
+
+constexpr std::size_t kMostTopologies = 256;
+constexpr std::size_t kMostMembers = 2 * kMostHosts;
+
+std::size_t membersOf(const Topology& topology) {
+  std::size_t members = 0;
+  for (const Switch& each : topology.switches) members += each.nodes.size() + each.switches.size();
+  return members;
+}
+
+// Slurm takes more words for a truth value than YAML does.
+std::optional<bool> truthOf(const YAML::Node& node) {
+  if (bool truth = false; YAML::convert<bool>::decode(node, truth)) return truth;
+  if (long number = 0; YAML::convert<long>::decode(node, number)) return number != 0;
+  if (node.IsNull()) return false;
+  for (const auto& [word, truth] : {std::pair("t", true), {"true", true}, {"f", false}, {"false", false}}) {
+    if (node.IsScalar() && strcasecmp(node.Scalar().c_str(), word) == 0) return truth;
+  }
+  return std::nullopt;
+}
 
 class Reader {
  public:
@@ -19,15 +43,22 @@ class Reader {
     if (!topologies.IsSequence() || topologies.size() == 0) {
       at(topologies).refuse("expected a list of topologies, each beginning with \"- topology: NAME\"");
     }
-    const YAML::Node chosen = defaultOf(topologies);
+    std::vector<Topology> all;
+    std::optional<std::size_t> marked;
     for (const YAML::Node& topology : topologies) {
-      if (topology.is(chosen)) continue;
-      draft_.warn(at(topology),
-                  fmt::format("topology {} is not used: jobs are planned on the cluster's default, {}",
-                              text(topology, "topology"), text(chosen, "topology")));
+      if (isDefault(topology) && !marked) marked = all.size();
+      all.push_back(readTopology(topology));
+      if ((members_ += membersOf(all.back())) > kMostMembers || all.size() > kMostTopologies) {
+        at(topology).refuse(
+            fmt::format("more than the limit of {} topologies or {} names", kMostTopologies, kMostMembers));
+      }
     }
-    readTopology(chosen);
-    return std::move(draft_).finish();
+    // As in Slurm, the default is the first that is marked, or else the first.
+    const auto chosen = all.begin() + static_cast<std::ptrdiff_t>(marked.value_or(0));
+    Fabric fabric{std::move(*chosen)};
+    all.erase(chosen);
+    fabric.others = std::move(all);
+    return {std::move(fabric), std::move(warnings_)};
   }
 
  private:
@@ -61,42 +92,44 @@ class Reader {
     if (!topology.IsMap() || text(topology, "topology").empty())
       at(topology).refuse("expected \"topology: NAME\"");
     const YAML::Node flag = topology["cluster_default"];
-    bool value = false;
-    if (flag && !YAML::convert<bool>::decode(flag, value))
-      at(flag).refuse("cluster_default is true or false");
-    return value;
+    if (flag && !truthOf(flag)) at(flag).refuse("cluster_default is true or false");
+    return flag && *truthOf(flag);
   }
 
-  // As in Slurm: the first that is marked, or else the first.
-  YAML::Node defaultOf(const YAML::Node& topologies) const {
-    std::vector<YAML::Node> marked;
-    for (const YAML::Node& topology : topologies) {
-      if (isDefault(topology)) marked.push_back(topology);
-    }
-    return marked.empty() ? topologies[0] : marked.front();
-  }
-
-  void readTopology(const YAML::Node& topology) {
-    expectFields(topology, {"topology", "cluster_default", "tree", "block", "flat", "ring", "torus3d"});
+  // `scontrol show topoconf` prints the kinds that a topology is not of as empty or false.
+  std::string_view kindOf(const YAML::Node& topology) const {
     std::vector<std::string_view> kinds;
     for (const char* kind : {"tree", "block", "flat", "ring", "torus3d"}) {
-      if (topology[kind] && topology[kind].as<bool>(true)) kinds.emplace_back(kind);
+      const YAML::Node value = topology[kind];
+      if (value && (value.IsMap() ? value.size() > 0 : truthOf(value).value_or(true)))
+        kinds.emplace_back(kind);
     }
-    if (kinds.size() != 1) at(topology).refuse("a topology has exactly one of tree, block and flat");
-    if (kinds[0] == "tree") {
-      readTree(topology["tree"]);
-    } else if (kinds[0] == "block") {
-      readBlocks(topology["block"]);
-    } else if (kinds[0] != "flat") {
-      at(topology).refuse(fmt::format("{} topologies are not supported, only trees and blocks", kinds[0]));
-    }
+    if (kinds.empty() && topology["flat"] && topology["flat"].IsMap()) return "flat";
+    if (kinds.size() != 1)
+      at(topology).refuse("a topology has exactly one of tree, block, flat, ring and torus3d");
+    return kinds.front();
+  }
+
+  Topology readTopology(const YAML::Node& entry) {
+    expectFields(entry, {"topology", "cluster_default", "tree", "block", "flat", "ring", "torus3d"});
+    const std::string_view kind = kindOf(entry);
+    if (kind == "tree") readTree(entry["tree"]);
+    if (kind == "block") readBlocks(entry["block"]);
+    LoadedFabric loaded = std::exchange(draft_, {}).finish();
+    std::ranges::move(loaded.warnings, std::back_inserter(warnings_));
+    loaded.fabric.name = text(entry, "topology");
+    return std::move(loaded.fabric);
   }
 
   void readTree(const YAML::Node& tree) {
     expectFields(tree, {"switches"});
     for (const YAML::Node& item : list(tree, "switches")) {
       expectFields(item, {"switch", "nodes", "children"});
-      draft_.addSwitch(at(item), text(item, "switch"), text(item, "nodes"), text(item, "children"));
+      const std::string nodes = text(item, "nodes");
+      std::string children = text(item, "children");
+      if (!nodes.empty() && !std::exchange(children, "").empty())
+        draft_.warn(at(item), "the switch has nodes, so its children are ignored");
+      draft_.addSwitch(at(item), text(item, "switch"), nodes, children);
     }
   }
 
@@ -112,7 +145,9 @@ class Reader {
   }
 
   std::string path_;
-  FabricDraft draft_;
+  FabricDraft draft_;  // Of the topology that is being read.
+  std::vector<std::string> warnings_;
+  std::size_t members_ = 0;
 };
 
 }  // namespace

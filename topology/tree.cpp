@@ -9,12 +9,14 @@ namespace cohort {
 namespace {
 
 constexpr int kNone = -1;
+constexpr int kMostLevels =
+    17;  // Those of a file, and a root that joins them. Nodes' addresses could add more.
 
-// The fabric with one parent for each node and switch.
+// The topology with one parent for each node and switch.
 class Wiring {
  public:
-  Wiring(std::span<const std::string> nodeNames, const Fabric& fabric)
-      : switches_(fabric.switches),
+  Wiring(std::span<const std::string> nodeNames, const Topology& topology)
+      : switches_(topology.switches),
         heights_(switches_.size(), 1),
         parentOfSwitch_(switches_.size(), kNone),
         parentOfNode_(nodeNames.size(), kNone) {
@@ -25,8 +27,8 @@ class Wiring {
     for (int i = 0; i < static_cast<int>(switches_.size()); ++i) {
       for (const auto& child : switches_[i].switches) adopt(parentOfSwitch_[switchNamed_.at(child)], i);
       for (const auto& child : switches_[i].nodes) {
-        if (const auto node = nodeNamed.find(child); node != nodeNamed.end())
-          adopt(parentOfNode_[node->second], i);
+        const auto node = nodeNamed.find(child);
+        if (node != nodeNamed.end() && parentOfNode_[node->second] == kNone) parentOfNode_[node->second] = i;
       }
     }
   }
@@ -57,9 +59,7 @@ class Wiring {
   }
 
   void adopt(int& parent, int candidate) const {
-    const auto merit = [&](int i) {
-      return std::pair(-heights_[i], switches_[i].nodes.size() + switches_[i].switches.size());
-    };
+    const auto merit = [&](int i) { return std::pair(-heights_[i], switches_[i].switches.size()); };
     if (parent == kNone || merit(candidate) > merit(parent)) parent = candidate;
   }
 
@@ -75,21 +75,28 @@ using Path = std::vector<std::string_view>;
 
 }  // namespace
 
-Tree::Tree(std::span<const std::string> nodeNames, const Fabric& fabric, int switchLevels)
-    : nodeAt_(nodeNames.size()), leafOf_(nodeNames.size()), blockSizes_(fabric.blockSizes) {
-  const Wiring wiring(nodeNames, fabric);
+Tree::Tree(std::span<const std::string> nodeNames, const Topology& topology, int switchLevels)
+    : nodeAt_(nodeNames.size()),
+      leafOf_(nodeNames.size()),
+      blockSizes_(topology.blockSizes),
+      isFlat_(topology.switches.empty()),
+      shunsUnlisted_(topology.shunsUnlistedNodes),
+      topology_(topology.name) {
+  const Wiring wiring(nodeNames, topology);
   const int height = wiring.height();
-  const int top = switchLevels < 0 ? height : switchLevels;
+  const bool binds = topology.binds && height > 0;
+  const int needed = switchLevels < 0 || !blockSizes_.empty() ? std::min(height, kMostLevels) : 0;
+  const int top = std::max(switchLevels, needed);
   levels_.resize(top + 2);
 
   std::vector<Path> paths(nodeNames.size());
   for (NodeId node = 0; node < static_cast<NodeId>(paths.size()); ++node) {
     const auto switchName = [&](int level, std::string_view otherwise) {
       const int over = wiring.switchOver(node, level);
-      return over == kNone ? otherwise : std::string_view(fabric.switches[over].name);
+      return over == kNone ? otherwise : std::string_view(topology.switches[over].name);
     };
-    // Blocks are all joined, and a node under no switch is close to no other, unless there are no switches.
-    paths[node].push_back(blockSizes_.empty() ? switchName(height, "") : "");
+    paths[node].push_back(binds ? switchName(height, "") : "");
+    if (binds && paths[node].front().empty()) ++unlisted_;
     const std::string_view alone = height == 0 ? "cluster" : std::string_view(nodeNames[node]);
     for (int level = top; level > 0; --level) paths[node].push_back(switchName(level, alone));
     paths[node].push_back(nodeNames[node]);
@@ -100,7 +107,7 @@ Tree::Tree(std::span<const std::string> nodeNames, const Fabric& fabric, int swi
   const Path* previous = nullptr;
   for (const NodeId node : nodeAt_) {
     leafOf_[node] = size(0);
-    bool fresh = previous == nullptr;
+    bool fresh = previous == nullptr || (size(0) < unlisted_ && blockSizes_.empty());
     for (int level = islands(), step = 0; level >= 0; --level, ++step) {
       fresh = fresh || level == 0 || paths[node][step] != (*previous)[step];
       if (!fresh) continue;
@@ -124,12 +131,6 @@ DomainRange Tree::descendants(int level, DomainId domain, int below) const {
 DomainId Tree::ancestor(int level, DomainId domain, int above) const {
   for (; level < above; ++level) domain = parent(level, domain);
   return domain;
-}
-
-int Tree::widestLevel(std::int64_t nodes) const {
-  const auto holds = std::lower_bound(blockSizes_.begin(), blockSizes_.end(), nodes);
-  if (holds == blockSizes_.end()) return islands();
-  return std::min(islands(), static_cast<int>(holds - blockSizes_.begin()) + 1);
 }
 
 }  // namespace cohort

@@ -25,9 +25,10 @@ struct DomainRange {
 
 class Tree {
  public:
-  // Keeps `switchLevels` levels above the nodes, or as many as the fabric has if that is negative.
-  // A node or switch with several parents belongs to the lowest, and among those to the widest.
-  Tree(std::span<const std::string> nodeNames, const Fabric& fabric, int switchLevels = -1);
+  // Keeps `switchLevels` levels above the nodes, or as many as the topology has if that is negative.
+  // Blocks keep all of theirs. A node with several switches belongs to the first. A switch with several
+  // parents belongs to the lowest, and among those to the widest.
+  Tree(std::span<const std::string> nodeNames, const Topology& topology, int switchLevels = -1);
 
   int top() const { return islands() - 1; }
   int islands() const { return static_cast<int>(levels_.size()) - 1; }
@@ -45,8 +46,16 @@ class Tree {
   NodeId nodeAt(DomainId leaf) const { return nodeAt_[leaf]; }
   DomainId leafOf(NodeId node) const { return leafOf_[node]; }
 
-  // The highest level that a job of so many nodes may span: islands(), unless the fabric has block sizes.
-  int widestLevel(std::int64_t nodes) const;
+  // The nodes that a binding topology leaves out are its first leaves. Each is a domain of its own on every
+  // level. Beside blocks they form one island, and beside switches each forms one.
+  DomainId unlisted() const { return unlisted_; }
+  // Of levels 1, 2 and so on. Empty unless the topology has blocks.
+  std::span<const int> blockSizes() const { return blockSizes_; }
+  bool hasBlocks() const { return !blockSizes_.empty(); }
+  bool isFlat() const { return isFlat_; }
+  bool shunsUnlisted() const { return shunsUnlisted_; }
+  // Its name in topology.yaml.
+  const std::string& topology() const { return topology_; }
 
  private:
   struct Level {
@@ -59,6 +68,10 @@ class Tree {
   std::vector<NodeId> nodeAt_;
   std::vector<DomainId> leafOf_;
   std::vector<int> blockSizes_;
+  DomainId unlisted_ = 0;
+  bool isFlat_;
+  bool shunsUnlisted_;
+  std::string topology_;
 };
 
 }  // namespace cohort

@@ -6,6 +6,7 @@
 #include <array>
 #include <climits>
 #include <cstring>
+#include <functional>
 #include <iostream>
 
 #include "base/text.hpp"
@@ -23,6 +24,7 @@ struct Arguments {
   Sources sources;
   Listing listing;
   std::string level;
+  std::string name;
   std::string hwloc;
   bool levels = false;
   bool discover = false;
@@ -61,7 +63,9 @@ Entry bar(const DomainUse& domain) {
   return {text, fraction(gauge).number};
 }
 
-Table tableOf(const std::vector<Row>& rows, const Levels& levels, const std::vector<Node>& nodes,
+using LevelName = std::function<const std::string&(int level)>;
+
+Table tableOf(const std::vector<Row>& rows, const LevelName& levelName, const std::vector<Node>& nodes,
               bool drawn) {
   const auto column = [&](std::string_view name, bool toRight, auto at) {
     return Column{name, toRight, [&rows, at](std::size_t row) { return at(*rows[row].domain); }};
@@ -75,7 +79,7 @@ Table tableOf(const std::vector<Row>& rows, const Levels& levels, const std::vec
           {"Parent", false, [&rows](std::size_t row) { return Entry{rows[row].parent}; }},
           column("Level", false,
                  [&](const DomainUse& of) {
-                   return Entry{levels.name(of.level), of.level};
+                   return Entry{levelName(of.level), of.level};
                  }),
           column("Idle", true,
                  [](const DomainUse& of) {
@@ -93,16 +97,16 @@ Table tableOf(const std::vector<Row>& rows, const Levels& levels, const std::vec
       rows.size()};
 }
 
-Json domainsJson(const std::vector<DomainUse>& domains, const Levels& levels,
+Json domainsJson(const std::vector<DomainUse>& domains, const LevelName& levelName,
                  const std::vector<Node>& nodes) {
   const auto gauge = [](Gauge of) { return Json{{"used", of.used}, {"total", of.total}}; };
   Json list = Json::array();
   for (const DomainUse& domain : domains) {
     Json& json = list.add(Json{{"name", domain.name},
-                               {"level", levels.name(domain.level)},
+                               {"level", levelName(domain.level)},
                                {"cpus", gauge(domain.cpus)},
                                {"gpus", gauge(domain.gpus)},
-                               {"domains", domainsJson(domain.children, levels, nodes)}});
+                               {"domains", domainsJson(domain.children, levelName, nodes)}});
     if (domain.nodes.empty()) continue;
     json["nodelist"] = nodeList(domain.nodes, nodes);
     json["nodes"] = {
@@ -122,27 +126,41 @@ Inputs inputsOf(const Sources& sources) {
   return inputs;
 }
 
+Tree treeNamed(const std::string& name, const Inputs& inputs) {
+  std::vector<Tree> trees = buildTrees(inputs.policy, inputs.state.nodes, inputs.fabric);
+  const auto found = name.empty() ? trees.begin() : std::ranges::find(trees, name, &Tree::topology);
+  if (found != trees.end()) return std::move(*found);
+  std::vector<std::string> names;
+  for (const Tree& tree : trees) names.push_back(printable(tree.topology()));
+  throw std::runtime_error(
+      fmt::format("there is no topology {}; the topologies are {}", quoted(name), fmt::join(names, ", ")));
+}
+
 void showDomains(const Arguments& arguments) {
   const Listing& listing = arguments.listing;
   const Inputs inputs = listing.helpFormat ? Inputs{} : inputsOf(arguments.sources);
   const std::vector<Node>& nodes = inputs.state.nodes;
-  const Tree tree = buildTree(inputs.policy, nodes, inputs.fabric);
+  const Tree tree = treeNamed(arguments.name, inputs);
   const Levels levels(inputs.policy, tree.top(),
                       std::ranges::any_of(nodes, [](const Node& node) { return !node.cells.empty(); }));
-  const std::optional<int> lowest = arguments.level.empty() ? kNumaLevel : levels.find(arguments.level);
+  const std::optional<int> lowest =
+      arguments.level.empty() ? kNumaLevel : levels.find(arguments.level, tree.topology());
   if (!lowest) {
     throw std::runtime_error(fmt::format("there is no level {}; the levels are {}", quoted(arguments.level),
                                          printable(levels.list())));
   }
   const std::vector<DomainUse> tops = domainUse(tree, inputs.state, *lowest);
-  if (listing.json) return printJson({{"domains", domainsJson(tops, levels, nodes)}});
+  const LevelName levelName = [&](int level) -> const std::string& {
+    return levels.name(level, tree.topology());
+  };
+  if (listing.json) return printJson({{"domains", domainsJson(tops, levelName, nodes)}});
 
   std::vector<Row> rows;
   for (const DomainUse& top : tops) {
     rows.push_back({&top});
     addRows(top, "", rows);
   }
-  const Table table = tableOf(rows, levels, nodes, !listing.parsable && listing.sort.empty());
+  const Table table = tableOf(rows, levelName, nodes, !listing.parsable && listing.sort.empty());
   if (listing.helpFormat) return printColumnNames(table);
   const bool withBars = terminalWidth() > 0 && !listing.parsable;
   listing.print(table, {fmt::format("Domain,Level,Idle,CPUs,GPUs{},NodeList", withBars ? ",Use" : ""),
@@ -156,7 +174,9 @@ int showLevels(const Sources& sources) {
       parsePolicy(readPolicyFiles(sources.policy.empty() ? sitePolicy().string() : sources.policy)).policy;
   std::optional<live::ClusterView> cluster;
   if (sources.topology.empty() && sources.state.empty()) cluster = live::loadCluster();
-  const int top = buildTree(policy, {}, loadFabric(sources.topology, cluster ? &*cluster : nullptr)).top();
+  const int top = buildTree(policy, cluster ? cluster->nodes : std::vector<Node>(),
+                            loadFabric(sources.topology, cluster ? &*cluster : nullptr))
+                      .top();
   if (cluster && !warningsSoFar().empty()) return 1;
   const Levels levels(policy, top, !policy.settings.hwloc.empty());
   for (int level = top; level >= kNumaLevel && levels.find(levels.name(level)); --level) {
@@ -190,6 +210,7 @@ int run(const Arguments& arguments) {
 Action declareTopology(Options& options) {
   auto arguments = std::make_shared<Arguments>();
   options.value("--level", "LEVEL", arguments->level, "Go no deeper than this level, such as rack");
+  options.value("--name", "TOPOLOGY", arguments->name, "Draw this one of topology.yaml, not the default");
   options.flag("--levels", arguments->levels, "List the levels that jobs may name");
   options.flag("--discover", arguments->discover, "Describe this machine, with its gres.conf lines");
   options.value("--hwloc", "FILE", arguments->hwloc, "The same, from the output of 'lstopo --of xml'");

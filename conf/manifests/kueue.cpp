@@ -187,6 +187,7 @@ void readResourceFlavor(const Manifest& manifest, Draft& draft) {
 void readTopology(const Manifest& manifest, Draft& draft) {
   Fields spec(manifest.spec);
   const std::vector<Value>& entries = readList(spec.need("levels"), 1, kMostLevels);
+  draft.policy.topologyNames.push_back(manifest.name);
   std::vector<std::string>& levels = draft.policy.topologies.emplace_back();
   for (const Value& entry : entries) {
     Fields fields(entry);

@@ -17,7 +17,8 @@ constexpr auto kPlacements =
                                    {"BestFit", Strategy::MostAllocated},
                                    {"LeastAllocated", Strategy::LeastAllocated},
                                    {"LeastFreeCapacity", Strategy::LeastFreeCapacity},
-                                   {"Compact", Strategy::Compact}});
+                                   {"Compact", Strategy::Compact},
+                                   {"Balanced", Strategy::Balanced}});
 constexpr auto kVictimOrders =
     std::to_array<Word<VictimOrder>>({{"NewestFirst", VictimOrder::NewestFirst},
                                       {"LeastLostWork", VictimOrder::LeastLostWork},
@@ -41,7 +42,7 @@ std::string readPath(const Value& value) {
 
 TopologyRequest readRequest(const Value& value, Draft& draft) {
   Fields fields(value);
-  TopologyRequest request{Mode::Preferred};
+  TopologyRequest request{.mode = Mode::Preferred, .implicit = true};
   fields.choose("mode", kModes, request.mode);
   const Value* level = request.mode == Mode::Required ? &fields.need("level") : fields.find("level");
   if (request.mode != Mode::Unconstrained) request.level = level != nullptr ? readName(*level) : "node";

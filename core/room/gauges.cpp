@@ -13,12 +13,13 @@ constexpr std::size_t kMostRooms = 1024;
 
 template <typename TasksAt>
 Room measure(const NodeTable& nodeTable, const Gauge& gauge, TasksAt tasksAt) {
+  const Tree& tree = *gauge.pool->tree;
   std::vector<Count> tasks(nodeTable.size());
   gauge.pool->leaves.visit([&](DomainId leaf) {
-    tasks[leaf] = tasksAt(leaf);
+    tasks[nodeTable.leafIn(tree, leaf)] = tasksAt(leaf);
     return true;
   });
-  return {nodeTable.tree(), gauge.segment, std::move(tasks)};
+  return {tree, gauge.segment, std::move(tasks)};
 }
 
 // Replays the journal, unless measuring afresh would be quicker.
@@ -52,11 +53,12 @@ Gauges::Gauges(NodeTable& nodeTable)
       mostRooms_(
           std::clamp(kBytesForRooms / (sizeof(Count) * (nodeTable.size() + 1)), kFewestRooms, kMostRooms)) {}
 
-std::shared_ptr<const Pool> Gauges::pool(const Mask& leaves) {
+std::shared_ptr<const Pool> Gauges::pool(const Mask& leaves, const Tree& tree) {
   Key key;
+  key << &tree;
   for (const auto word : leaves.words()) key << word;
   return pools_.get(key, [&] {
-    Pool pool{leaves};
+    Pool pool{leaves, {}, &tree};
     std::set<int> models;
     leaves.visit([&](DomainId leaf) {
       if (models.insert(nodeTable_.model(leaf)).second) pool.models.push_back(leaf);
@@ -67,10 +69,12 @@ std::shared_ptr<const Pool> Gauges::pool(const Mask& leaves) {
 }
 
 std::shared_ptr<Gauge> Gauges::gauge(const std::shared_ptr<const Pool>& pool, const Piece& piece,
-                                     Segment segment) {
+                                     const Segment& segment) {
   Key key;
-  key << pool.get() << segment.size << segment.level;
-  key << piece.mostPerNode << piece.exclusive << piece.allMemory << piece.wantsDevices << piece.cellLevel;
+  key << pool.get() << segment.size << segment.level << segment.spread << segment.inner.size();
+  for (const Segment& layer : segment.inner) key << layer.size << layer.level << layer.spread;
+  key << piece.mostPerNode << piece.exclusive << piece.allMemory << piece.wantsDevices << piece.cellLevel
+      << piece.fences;
   for (const Need& need : piece.needs) key << need.resource << need.perTask << need.perNode;
   return gauges_.get(key, [&] {
     Gauge gauge;
@@ -91,7 +95,8 @@ bool Gauges::catchUpSample(Gauge& gauge) const {
 
 bool Gauges::catchUpRoom(Gauge& gauge) const {
   return gauge.room_ && replay(nodeTable_, gauge, gauge.roomAt_, [&](DomainId leaf) {
-           gauge.room_->set(leaf, nodeTable_.tasksAt(gauge.piece, leaf));
+           gauge.room_->set(nodeTable_.leafIn(*gauge.pool->tree, leaf),
+                            nodeTable_.tasksAt(gauge.piece, leaf));
          });
 }
 
@@ -116,11 +121,24 @@ const Room& Gauges::room(Gauge& gauge) {
   noteRead(gauge);
   gauge.readLately_ = true;
   if (catchUpRoom(gauge)) return *gauge.room_;
-  if (!gauge.room_) makeSpaceFor(gauge);
+  if (!gauge.room_ && !gauge.keepsRoom_) makeSpaceFor(gauge);
   gauge.room_ = std::make_unique<Room>(
       measure(nodeTable_, gauge, [&](DomainId leaf) { return nodeTable_.tasksAt(gauge.piece, leaf); }));
   gauge.roomAt_ = nodeTable_.moment();
   return *gauge.room_;
+}
+
+const Room& Gauges::vacancyAround(const Gauge& gauge) {
+  const bool needsGpus = std::ranges::count(gauge.piece.needs, nodeTable_.gpu(), &Need::resource) > 0;
+  const ResourceId resource = needsGpus ? nodeTable_.gpu() : nodeTable_.cpu();
+  std::shared_ptr<Gauge>& vacancy = vacancies_[{gauge.pool->tree, resource}];
+  if (!vacancy) {
+    vacancy = std::make_shared<Gauge>();
+    vacancy->pool = pool(Mask(nodeTable_.size(), true), *gauge.pool->tree);
+    vacancy->piece.needs = {{resource, 1}};
+    vacancy->keepsRoom_ = true;
+  }
+  return room(*vacancy);
 }
 
 Room Gauges::roomWhenEmpty(const Gauge& gauge, bool onlyInService) const {

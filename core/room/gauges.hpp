@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 
 #include "base/interner.hpp"
@@ -14,6 +15,7 @@ namespace cohort::core {
 struct Pool {
   Mask leaves;
   std::vector<DomainId> models;  // One node of each model.
+  const Tree* tree = nullptr;    // Whose leaves and domains its Rooms count.
 };
 
 // A few of the nodes that have room. It answers for jobs of one task, and for all jobs on a full cluster,
@@ -45,18 +47,22 @@ struct Gauge : std::enable_shared_from_this<Gauge> {
   Moment roomAt_ = kUnread;
   bool readLately_ = false;
   bool inDryRun_ = false;
+  bool keepsRoom_ = false;
 };
 
 class Gauges {
  public:
   explicit Gauges(NodeTable& nodeTable);
 
-  std::shared_ptr<const Pool> pool(const Mask& leaves);
-  std::shared_ptr<Gauge> gauge(const std::shared_ptr<const Pool>& pool, const Piece& piece, Segment segment);
+  std::shared_ptr<const Pool> pool(const Mask& leaves, const Tree& tree);
+  std::shared_ptr<Gauge> gauge(const std::shared_ptr<const Pool>& pool, const Piece& piece,
+                               const Segment& segment);
 
   const Sample& sample(Gauge& gauge);
   // Valid until the Room of another gauge is asked for.
   const Room& room(Gauge& gauge);
+  // The free GPUs of every node, or the free CPUs if the gauge's piece needs no GPU. No other Room gives way.
+  const Room& vacancyAround(const Gauge& gauge);
   Room roomWhenEmpty(const Gauge& gauge, bool onlyInService) const;
 
   // A scope in which the nodes are changed and then changed back. Gauges that are not read meanwhile never
@@ -82,6 +88,7 @@ class Gauges {
   NodeTable& nodeTable_;
   Interner<const Pool> pools_;
   Interner<Gauge> gauges_;
+  std::map<std::pair<const Tree*, ResourceId>, std::shared_ptr<Gauge>> vacancies_;
   std::size_t mostRooms_;
   std::vector<std::shared_ptr<Gauge>> withRooms_;
   std::size_t hand_ = 0;

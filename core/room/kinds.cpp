@@ -22,10 +22,6 @@ bool needsSeveralNodes(const Job& job, const Variant& variant) {
          (shape.maxTasksPerNode > 0 && shape.tasks > shape.maxTasksPerNode);
 }
 
-bool isCutEvenly(const Variant& variant) {
-  return variant.topology.segmentSize <= 0 || variant.shape.tasks % variant.topology.segmentSize == 0;
-}
-
 // A bound that cannot be reached would only hide how full the nodes are.
 bool isBoundPerNode(const Shape& shape) {
   return shape.maxTasksPerNode > 0 && shape.maxTasksPerNode < std::max(shape.tasks, shape.maxTasks);
@@ -34,6 +30,17 @@ bool isBoundPerNode(const Shape& shape) {
 // The job gets the nodes that it names and no others.
 bool namesAllItsNodes(const Job& job, const Variant& variant) {
   return variant.shape.maxNodes > 0 && std::ssize(job.requiredNodes) >= variant.shape.maxNodes;
+}
+
+// Repeats the last filter for those of its nodes that are in no block, or replaces it if that is all of them.
+void offerOutsideBlocks(const Mask& unlisted, std::vector<Filter>& filters) {
+  Filter outside = filters.back();
+  outside.nodes.members &= unlisted;
+  outside.outsideBlocks = true;
+  if (outside.nodes.members.visit([](DomainId /*leaf*/) { return false; })) return;
+  if (std::ranges::equal(outside.nodes.members.words(), filters.back().nodes.members.words()))
+    filters.pop_back();
+  filters.push_back(std::move(outside));
 }
 
 }  // namespace
@@ -65,13 +72,13 @@ Kinds::Kinds(const Policy& policy, const NodeTable& nodeTable, const Levels& lev
 
 std::shared_ptr<const Kind> Kinds::of(const Job& job, const Variant& variant) {
   const Shape& shape = variant.shape;
-  const TopologyRequest& topology = variant.topology;
   Key key;
   for (const Resources* resources : {&shape.perTask, &shape.perNode, &variant.leastDemand})
     describe(key, *resources);
   key << shape.maxTasksPerNode << shape.minNodes << shape.maxNodes << shape.exclusive << shape.allMemory;
-  key << topology.mode << topology.level << topology.segmentSize << topology.segmentLevel;
-  key << job.constraint << job.prefer << needsSeveralNodes(job, variant) << isCutEvenly(variant)
+  describeNetworkRequest(key << variant.slurmTopology.exclusive, variant);
+  key << job.constraint << job.prefer << needsSeveralNodes(job, variant) << maySpanUnlistedNodes(variant)
+
       << isBoundPerNode(shape);
   key << variant.awaitsReservedNodes << variant.reservation.empty() << variant.preemptableClasses.size();
   for (const std::string& name : variant.preemptableClasses) key << name;
@@ -79,7 +86,23 @@ std::shared_ptr<const Kind> Kinds::of(const Job& job, const Variant& variant) {
   return kinds_.get(key, [&] { return make(job, variant); });
 }
 
-Piece Kinds::pieceOf(const Shape& shape) {
+const Tree& Kinds::treeOf(const Variant& variant) const {
+  return nodeTable_.tree(nodeTable_.treeNamed(variant.slurmTopology.name));
+}
+
+bool Kinds::maySpanUnlistedNodes(const Variant& variant) const {
+  const Tree& tree = treeOf(variant);
+  return tree.hasBlocks() && tree.unlisted() > 0 && std::max(variant.shape.tasks, variant.shape.maxTasks) > 1;
+}
+
+Mask Kinds::unlistedIn(const Tree& tree) const {
+  Mask leaves(nodeTable_.size(), false);
+  for (DomainId leaf = 0; leaf < tree.unlisted(); ++leaf) leaves.add(nodeTable_.leafFrom(tree, leaf));
+  return leaves;
+}
+
+Piece Kinds::pieceOf(const Variant& variant) {
+  const Shape& shape = variant.shape;
   std::map<ResourceId, Need> needs;
   for (const auto& [resource, amount] : shape.perTask) {
     if (amount > 0) needs[resources_.add(resource)].perTask = amount;
@@ -89,6 +112,9 @@ Piece Kinds::pieceOf(const Shape& shape) {
   }
   Piece piece{.exclusive = shape.exclusive, .allMemory = shape.allMemory};
   if (isBoundPerNode(shape)) piece.mostPerNode = shape.maxTasksPerNode;
+  // Slurm ignores --exclusive=topo unless some topology has blocks.
+  if (variant.slurmTopology.exclusive && nodeTable_.hasBlocks())
+    piece.fences = nodeTable_.treeNamed(variant.slurmTopology.name);
   for (const auto& [resource, need] : needs) {
     piece.needs.push_back({resource, need.perTask, need.perNode});
     piece.wantsDevices =
@@ -104,15 +130,15 @@ bool Kinds::excluded(ResourceId resource) const {
 }
 
 Kind Kinds::make(const Job& job, const Variant& variant) {
-  Kind kind{.piece = pieceOf(variant.shape),
-            .minNodes = variant.shape.minNodes,
-            .maxNodes = variant.shape.maxNodes,
-            .allowedNodes = variant.allowedNodes,
-            .awaitsReservedNodes = variant.awaitsReservedNodes,
-            .inReservation = !variant.reservation.empty(),
-            .preemptableClasses = variant.preemptableClasses};
+  Kind kind{networkRequestOf(variant, treeOf(variant), levels_), pieceOf(variant)};
+  if (kind.blockSegments.nodes > 1) kind.piece.mostPerNode = 1;
+  kind.minNodes = variant.shape.minNodes;
+  kind.maxNodes = variant.shape.maxNodes;
+  kind.allowedNodes = variant.allowedNodes;
+  kind.awaitsReservedNodes = variant.awaitsReservedNodes;
+  kind.inReservation = !variant.reservation.empty();
+  kind.preemptableClasses = variant.preemptableClasses;
   addWants(variant, kind);
-  readTopology(variant, kind);
   if (kind.flaw.empty()) addAlternatives(job, variant, kind);
   if (kind.maxNodes == 1 && kind.segment.level == 0) {
     kind.mode = Mode::Required;
@@ -122,7 +148,7 @@ Kind Kinds::make(const Job& job, const Variant& variant) {
   kind.unfiltered = job.constraint.empty() && job.requiredNodes.empty();
   kind.plain = kind.alternatives.size() == 1 && kind.alternatives[0].cellLevel == 0 &&
                variant.leastDemand.empty() && kind.alternatives[0].filter->nodes.quorums.empty() &&
-               !kind.segmented;
+               !kind.segmented && kind.piece.fences == kNoTree;
   return kind;
 }
 
@@ -140,30 +166,6 @@ void Kinds::addWants(const Variant& variant, Kind& kind) {
     want.optional = isOptional(resources_[resource]) || want.perTask + want.perNode == 0;
     kind.exactDemand = kind.exactDemand && want.perNode == 0;
     if (!excluded(resource)) kind.wants.push_back(want);
-  }
-}
-
-void Kinds::readTopology(const Variant& variant, Kind& kind) const {
-  const TopologyRequest& request = variant.topology;
-  const auto levelNamed = [&](const std::string& name) {
-    const auto level = levels_.find(name);
-    if (!level) kind.flaw = "there is no level '" + name + "'; the levels are " + levels_.list();
-    return level.value_or(0);
-  };
-  kind.mode = request.mode;
-  if (request.mode != Mode::Unconstrained) kind.level = levelNamed(request.level);
-  if (request.segmentSize <= 0) return;
-  kind.segmented = true;
-  kind.segment = {request.segmentSize, request.segmentLevel.empty() ? 0 : levelNamed(request.segmentLevel)};
-  if (!kind.flaw.empty()) return;
-  if (kind.segment.level < 0) {
-    kind.flaw = "a segment cannot lie below the node";
-  } else if (!isCutEvenly(variant)) {
-    kind.flaw = "its size is no multiple of the segment size " + std::to_string(request.segmentSize);
-  } else if (kind.mode == Mode::Required && kind.segment.level > std::max(kind.level, 0)) {
-    kind.flaw = "the segment level " + request.segmentLevel + " is above the level " + request.level;
-  } else if (kind.level >= 0) {
-    kind.level = std::max(kind.level, kind.segment.level);
   }
 }
 
@@ -192,8 +194,10 @@ void Kinds::addAlternatives(const Job& job, const Variant& variant, Kind& kind) 
 
 std::shared_ptr<Kinds::Filters> Kinds::filters(const Job& job, const Variant& variant,
                                                const std::string& constraint) {
+  const Tree& tree = treeOf(variant);
   Key key;
-  describeNodes(key << constraint << namesAllItsNodes(job, variant), job, variant);
+  key << constraint << namesAllItsNodes(job, variant) << &tree << maySpanUnlistedNodes(variant);
+  describeNodes(key, job, variant);
   return filters_.get(key, [&] {
     Mask allowed(nodeTable_.size(), true);
     Quorum required{Mask(nodeTable_.size(), false), std::ssize(job.requiredNodes)};
@@ -203,6 +207,8 @@ std::shared_ptr<Kinds::Filters> Kinds::filters(const Job& job, const Variant& va
     }
     for (const NodeId node : job.requiredNodes) required.members.add(nodeTable_.tree().leafOf(node));
     if (namesAllItsNodes(job, variant)) allowed &= required.members;
+    for (DomainId leaf = 0; tree.shunsUnlisted() && leaf < tree.unlisted(); ++leaf)
+      allowed.remove(nodeTable_.leafFrom(tree, leaf));
 
     auto nodes =
         evaluateConstraint(constraint, nodeTable_.size(), [&](auto name) { return nodesHaving(name); });
@@ -213,6 +219,7 @@ std::shared_ptr<Kinds::Filters> Kinds::filters(const Job& job, const Variant& va
       nodes[i].members &= allowed;
       if (required.count > 0) nodes[i].quorums.insert(nodes[i].quorums.begin(), required);
       made.push_back({std::move(nodes[i]), std::move(flavors[i].members)});
+      if (maySpanUnlistedNodes(variant)) offerOutsideBlocks(unlistedIn(tree), made);
     }
     return made;
   });
@@ -258,7 +265,7 @@ BlendId Kinds::blend(std::vector<FlavorId> flavors) {
 
 Gauge& Kinds::newGauge(const Kind& kind, const Alternative& alternative, BlendId blend) {
   std::shared_ptr<const Pool>& pool = alternative.filter->pools[blend];
-  if (!pool) pool = gauges_.pool(Mask(alternative.filter->nodes.members) &= blendNodes_[blend]);
+  if (!pool) pool = gauges_.pool(Mask(alternative.filter->nodes.members) &= blendNodes_[blend], *kind.tree);
   Piece piece = kind.piece;
   piece.cellLevel = alternative.cellLevel;
   if (blend >= std::ssize(alternative.gauges)) alternative.gauges.resize(blend + 1);

@@ -9,7 +9,7 @@
 #include "core/decisions.hpp"
 #include "core/room/constraint.hpp"
 #include "core/room/gauges.hpp"
-#include "core/room/levels.hpp"
+#include "core/room/network_request.hpp"
 
 namespace cohort::core {
 
@@ -20,6 +20,7 @@ using BlendId = int;
 struct Filter {
   Match nodes;
   Mask flavors;
+  bool outsideBlocks = false;  // Its nodes are in no block, so Slurm applies no rule of blocks.
   std::map<BlendId, std::shared_ptr<const Pool>> pools;
 };
 
@@ -49,16 +50,13 @@ struct Want : Need {
   bool optional = false;
 };
 
-struct Kind {
+struct Kind : NetworkRequest {
   Piece piece;
   std::vector<Want> wants;
   std::vector<Alternative> alternatives;  // Best first. None if there is a flaw.
   Count minNodes = 0;
   Count maxNodes = 0;
-  Mode mode = Mode::Unconstrained;
-  int level = 0;
-  Segment segment;
-  bool segmented = false;
+
   std::shared_ptr<const NodeSet> allowedNodes;
 
   bool awaitsReservedNodes = false;
@@ -68,7 +66,6 @@ struct Kind {
   bool plain = false;        // A job that asks for more in every respect fares no better.
   bool unfiltered = false;   // It has no constraint.
   Reason flawReason = Reason::Topology;
-  std::string flaw;  // What is wrong with the request itself, if anything.
 
   // The same on at least so many nodes.
   Kind spreadOver(Count nodes) const;
@@ -80,7 +77,7 @@ class Kinds {
         Names& resources);
 
   std::shared_ptr<const Kind> of(const Job& job, const Variant& variant);
-  Piece pieceOf(const Shape& shape);
+  Piece pieceOf(const Variant& variant);
   // Whether the Configuration keeps the resource out of all quotas.
   bool excluded(ResourceId resource) const;
 
@@ -96,10 +93,13 @@ class Kinds {
   using Filters = std::vector<Filter>;
 
   Kind make(const Job& job, const Variant& variant);
-  void readTopology(const Variant& variant, Kind& kind) const;
+
   void addWants(const Variant& variant, Kind& kind);
   void addAlternatives(const Job& job, const Variant& variant, Kind& kind);
   std::shared_ptr<Filters> filters(const Job& job, const Variant& variant, const std::string& constraint);
+  const Tree& treeOf(const Variant& variant) const;
+  bool maySpanUnlistedNodes(const Variant& variant) const;
+  Mask unlistedIn(const Tree& tree) const;
   Mask nodesHaving(std::string_view feature) const;
   Mask flavorsAllowing(std::string_view feature) const;
   Gauge& newGauge(const Kind& kind, const Alternative& alternative, BlendId blend);

@@ -9,15 +9,6 @@ constexpr std::uint64_t kPoweredDown = std::uint64_t{1} << 63;
 constexpr std::uint64_t kHasGpus = std::uint64_t{1} << 62;
 constexpr std::uint64_t kPerFlavor = std::uint64_t{1} << 32;  // Above any Weight.
 
-template <typename Keeps>
-Room narrowed(const Room& room, Keeps keeps) {
-  std::vector<Count> tasks(room.tasks(0).begin(), room.tasks(0).end());
-  for (DomainId leaf = 0; leaf < std::ssize(tasks); ++leaf) {
-    if (tasks[leaf] > 0 && !keeps(leaf)) tasks[leaf] = 0;
-  }
-  return {room.tree(), room.segment(), std::move(tasks)};
-}
-
 }  // namespace
 
 NodePreference::NodePreference(const Policy& policy, const NodeTable& nodeTable, const Kinds& kinds)
@@ -50,7 +41,9 @@ std::uint64_t NodePreference::rank(const Piece& piece, DomainId leaf) const {
 std::optional<Room> NodePreference::best(const Room& room, const Piece& piece, bool sparingly,
                                          const Suffices& suffices) const {
   using Key = std::pair<std::uint64_t, DomainId>;
-  const auto keyOf = [&](DomainId leaf) { return Key(rank(piece, leaf), sparingly ? leaf : 0); };
+  const auto keyOf = [&](DomainId leaf) {
+    return Key(rank(piece, nodeTable_.leafFrom(room.tree(), leaf)), sparingly ? leaf : 0);
+  };
   std::vector<Key> keys;
   for (DomainId leaf = 0; leaf < nodeTable_.size(); ++leaf) {
     if (room.tasks(0)[leaf] > 0 && (keys.empty() || keys.back() != keyOf(leaf))) keys.push_back(keyOf(leaf));
@@ -60,7 +53,7 @@ std::optional<Room> NodePreference::best(const Room& room, const Piece& piece, b
 
   std::ranges::sort(keys);
   const auto upTo = [&](const Key& last) {
-    return narrowed(room, [&](DomainId leaf) { return keyOf(leaf) <= last; });
+    return room.narrowed([&](DomainId leaf) { return keyOf(leaf) <= last; });
   };
   if (Room first = upTo({keys.front().first, INT32_MAX}); suffices(first)) return first;
   return upTo(*std::partition_point(keys.begin(), keys.end() - 1,
@@ -68,8 +61,9 @@ std::optional<Room> NodePreference::best(const Room& room, const Piece& piece, b
 }
 
 std::optional<Room> NodePreference::inUse(const Room& room, const OwnedDomains& domains,
-                                          const Suffices& suffices) {
-  Room own = narrowed(room, [&](DomainId leaf) { return domains.isInUse(leaf); });
+                                          const Suffices& suffices) const {
+  Room own =
+      room.narrowed([&](DomainId leaf) { return domains.isInUse(nodeTable_.leafFrom(room.tree(), leaf)); });
   return suffices(own) ? std::optional(std::move(own)) : std::nullopt;
 }
 

@@ -18,7 +18,7 @@ class NodePreference {
   // With `sparingly`, it gets as few of the worst nodes as will do.
   std::optional<Room> best(const Room& room, const Piece& piece, bool sparingly,
                            const Suffices& suffices) const;
-  static std::optional<Room> inUse(const Room& room, const OwnedDomains& domains, const Suffices& suffices);
+  std::optional<Room> inUse(const Room& room, const OwnedDomains& domains, const Suffices& suffices) const;
 
  private:
   const NodeTable& nodeTable_;

@@ -1,6 +1,7 @@
 #include "core/room/node_table.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/interner.hpp"
 #include "core/room/cells.hpp"
@@ -25,8 +26,8 @@ Key hardwareOf(const Node& node) {
 }  // namespace
 
 // GPUs come first because they are the likeliest to rule a node out.
-NodeTable::NodeTable(std::vector<Node> nodes, Tree tree)
-    : nodes_(std::move(nodes)), tree_(std::move(tree)), leaves_(size()), freeCells_(size()), caps_(size()) {
+NodeTable::NodeTable(std::vector<Node> nodes, std::vector<Tree> trees)
+    : nodes_(std::move(nodes)), trees_(std::move(trees)), leaves_(size()), freeCells_(size()), caps_(size()) {
   gpu_ = resources_.add(kGpu);
   cpu_ = resources_.add(kCpu);
   memory_ = resources_.add(kMemory);
@@ -51,6 +52,67 @@ NodeTable::NodeTable(std::vector<Node> nodes, Tree tree)
     if (!isInService(node(leaf).state)) ++outOfService_;
   }
   free_ = capacity_;
+  for (TreeId id = 0; id < std::ssize(trees_); ++id) {
+    if (tree(id).hasBlocks()) blockUses_.push_back({id, std::vector<int>(tree(id).size(1))});
+  }
+}
+
+TreeId NodeTable::treeNamed(std::string_view topology) const {
+  const auto found = std::ranges::find(trees_, topology, &Tree::topology);
+  return found == trees_.end() ? 0 : static_cast<TreeId>(found - trees_.begin());
+}
+
+// The nodes of the leaf's base block or leaf switch. In a flat topology, only the leaf.
+template <typename Visit>
+void NodeTable::visitLeafDomain(TreeId id, DomainId leaf, Visit visit) const {
+  const Tree& in = tree(id);
+  if (in.isFlat()) return visit(leaf);
+  for (auto [each, end] = in.children(1, in.parent(0, leafIn(in, leaf))); each < end; ++each)
+    visit(leafFrom(in, each));
+}
+
+int NodeTable::usersOfBlock(const BlockUse& use, DomainId leaf) const {
+  return use.users[tree(use.tree).parent(0, leafIn(tree(use.tree), leaf))];
+}
+
+void NodeTable::useBlocks(DomainId leaf, int sign) {
+  for (auto& [id, users] : blockUses_) users[tree(id).parent(0, leafIn(tree(id), leaf))] += sign;
+}
+
+// A block's first and last job change the room on all of its nodes.
+void NodeTable::noteChange(DomainId leaf, TreeId fences) {
+  const auto note = [&](DomainId each) { journal_.push_back(each); };
+  fences == kNoTree ? note(leaf) : visitLeafDomain(fences, leaf, note);
+  for (const BlockUse& use : blockUses_) {
+    if (use.tree != fences && usersOfBlock(use, leaf) <= 1) visitLeafDomain(use.tree, leaf, note);
+  }
+}
+
+std::vector<DomainId> NodeTable::neighboursInTheWay(const Piece& piece, DomainId leaf) const {
+  std::vector<DomainId> neighbours;
+  if (piece.fences == kNoTree && leaves_[leaf].fences == 0) return neighbours;
+  for (TreeId id = 0; id < std::ssize(trees_); ++id) {
+    const bool mustBeIdle = id == piece.fences && tree(id).hasBlocks();
+    visitLeafDomain(id, leaf, [&](DomainId each) {
+      const bool mayFence = leaves_[leaf].fences > 0 && leaves_[each].fences > 0;
+      if (each != leaf && (mustBeIdle || mayFence) && std::ranges::count(neighbours, each) == 0)
+        neighbours.push_back(each);
+    });
+  }
+  return neighbours;
+}
+
+std::optional<Footprint> NodeTable::fencedBy(const Footprint& footprint) const {
+  if (footprint.empty() || footprint.front().fences == kNoTree) return std::nullopt;
+  std::map<DomainId, Count> tasksOn;
+  for (const Allocation& each : footprint) {
+    visitLeafDomain(each.fences, each.leaf, [&](DomainId leaf) { tasksOn.try_emplace(leaf); });
+    tasksOn[each.leaf] = each.tasks;
+  }
+  Footprint fenced;
+  for (const auto& [leaf, tasks] : tasksOn)
+    fenced.push_back({leaf, tasks, {row(capacity_, leaf).begin(), row(capacity_, leaf).end()}});
+  return fenced;
 }
 
 Amount NodeTable::usable(DomainId leaf, ResourceId resource) const {
@@ -76,7 +138,12 @@ Amount NodeTable::lostToSharing(DomainId leaf, ResourceId resource) const {
 
 bool NodeTable::admits(const Piece& piece, DomainId leaf) const {
   const Leaf& state = leaves_[leaf];
-  if (!takesJobs(state.state) || (piece.exclusive && (state.jobs > 0 || state.capped))) return false;
+  if (!takesJobs(state.state) || state.fences > 0) return false;
+  if (piece.exclusive && (state.jobs > 0 || state.capped)) return false;
+  if (piece.fences != kNoTree) {
+    const auto use = std::ranges::find(blockUses_, piece.fences, &BlockUse::tree);
+    if (use != blockUses_.end() && usersOfBlock(*use, leaf) > 0) return false;
+  }
   return !piece.allMemory || usable(leaf, memory_) == row(capacity_, leaf)[memory_];
 }
 
@@ -133,7 +200,8 @@ Amount NodeTable::amountFor(const Piece& piece, DomainId leaf, Count tasks, Reso
 }
 
 Allocation NodeTable::allocationFor(const Piece& piece, DomainId leaf, Count tasks) const {
-  Allocation allocation{leaf, tasks, std::vector<Amount>(columns_)};
+  Allocation allocation{
+      .leaf = leaf, .tasks = tasks, .amounts = std::vector<Amount>(columns_), .fences = piece.fences};
   for (ResourceId resource = 0; resource < columns_; ++resource) {
     allocation.amounts[resource] = amountFor(piece, leaf, tasks, resource);
   }
@@ -142,7 +210,7 @@ Allocation NodeTable::allocationFor(const Piece& piece, DomainId leaf, Count tas
 }
 
 Allocation NodeTable::allocationOf(const Holding& holding, const Piece& piece) const {
-  Allocation allocation = allocationFor(piece, tree_.leafOf(holding.node), holding.tasks);
+  Allocation allocation = allocationFor(piece, tree().leafOf(holding.node), holding.tasks);
   if (!holding.resources.empty()) {
     for (ResourceId resource = 0; resource < columns_; ++resource) {
       allocation.amounts[resource] = amountOf(holding.resources, resources_[resource]);
@@ -155,7 +223,7 @@ Allocation NodeTable::allocationOf(const Holding& holding, const Piece& piece) c
 }
 
 Holding NodeTable::holdingOf(const Allocation& allocation) const {
-  Holding holding{tree_.nodeAt(allocation.leaf), allocation.tasks, {}, allocation.cells};
+  Holding holding{tree().nodeAt(allocation.leaf), allocation.tasks, {}, allocation.cells};
   for (ResourceId resource = 0; resource < columns_; ++resource) {
     if (allocation.amounts[resource] > 0)
       holding.resources[resources_[resource]] = allocation.amounts[resource];
@@ -166,7 +234,7 @@ Holding NodeTable::holdingOf(const Allocation& allocation) const {
 void NodeTable::add(const Footprint& footprint, int sign) {
   for (const Allocation& allocation : footprint) {
     add(allocation, sign);
-    journal_.push_back(allocation.leaf);
+    noteChange(allocation.leaf, allocation.fences);
   }
 }
 
@@ -183,6 +251,9 @@ void NodeTable::add(const Allocation& allocation, int sign) {
     if ((sharers_[{allocation.leaf, gpu}] -= sign) == 0) sharers_.erase({allocation.leaf, gpu});
   }
   leaves_[allocation.leaf].jobs -= sign;
+  useBlocks(allocation.leaf, -sign);
+  if (allocation.fences == kNoTree) return;
+  visitLeafDomain(allocation.fences, allocation.leaf, [&](DomainId leaf) { leaves_[leaf].fences -= sign; });
 }
 
 void NodeTable::setState(NodeId node, NodeState state) {
@@ -190,8 +261,8 @@ void NodeTable::setState(NodeId node, NodeState state) {
     outOfService_ += isInService(state) ? -1 : 1;
     ++serviceChanges_;
   }
-  nodes_[node].state = leaves_[tree_.leafOf(node)].state = state;
-  journal_.push_back(tree_.leafOf(node));
+  nodes_[node].state = leaves_[tree().leafOf(node)].state = state;
+  journal_.push_back(tree().leafOf(node));
 }
 
 void NodeTable::cap(DomainId leaf, std::span<const Amount> most) {
@@ -202,7 +273,8 @@ void NodeTable::cap(DomainId leaf, std::span<const Amount> most) {
     caps[resource] = std::min(caps[resource], most[resource]);
   }
   leaves_[leaf].capped = true;
-  journal_.push_back(leaf);
+  useBlocks(leaf, 1);
+  noteChange(leaf);
 }
 
 void NodeTable::liftCaps(std::size_t count) {
@@ -210,7 +282,8 @@ void NodeTable::liftCaps(std::size_t count) {
     auto& [leaf, before] = capUndo_.back();
     leaves_[leaf].capped = !before.empty();
     caps_[leaf] = std::move(before);
-    journal_.push_back(leaf);
+    useBlocks(leaf, -1);
+    noteChange(leaf);
   }
 }
 

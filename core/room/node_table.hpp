@@ -1,5 +1,5 @@
-// The nodes and what is free on each. Nodes are leaves of the tree here, and so come in tree order. Every
-// change goes into a journal, from which the gauges catch up when they are next read.
+// The nodes and what is free on each. Nodes are leaves of the default tree here, and so come in its order.
+// Every change goes into a journal, from which the gauges catch up when they are next read.
 #pragma once
 
 #include <optional>
@@ -17,6 +17,9 @@ struct Need {
   Amount perNode = 0;
 };
 
+using TreeId = int;  // Which topology. The cluster's default is 0.
+constexpr TreeId kNoTree = -1;
+
 // All that decides how many of a job's tasks a node can take.
 struct Piece {
   std::vector<Need> needs;
@@ -25,6 +28,9 @@ struct Piece {
   bool allMemory = false;
   bool wantsDevices = false;
   int cellLevel = 0;  // If negative, the job stays within one such domain on each of its nodes.
+  // Under --exclusive=topo, nobody else starts in the job's leaf domains of this tree. Blocks also have to be
+  // idle before it starts.
+  TreeId fences = kNoTree;
 };
 
 // What a job has on one node.
@@ -34,6 +40,7 @@ struct Allocation {
   std::vector<Amount> amounts;  // By resource, of those that nodes have.
   std::vector<Cell> cells;
   std::vector<int> sharedGpus;
+  TreeId fences = kNoTree;  // See Piece.
 
   bool operator==(const Allocation&) const = default;
 };
@@ -51,14 +58,27 @@ using Moment = std::int64_t;  // A position in the journal.
 
 class NodeTable {
  public:
-  NodeTable(std::vector<Node> nodes, Tree tree);
+  NodeTable(std::vector<Node> nodes, std::vector<Tree> trees);
 
   const std::vector<Node>& nodes() const { return nodes_; }
-  const Tree& tree() const { return tree_; }
-  DomainId size() const { return tree_.size(0); }
-  const Node& node(DomainId leaf) const { return nodes_[tree_.nodeAt(leaf)]; }
+  const Tree& tree(TreeId id = 0) const { return trees_[id]; }
+  std::span<const Tree> trees() const { return trees_; }
+  // The default, if there is none of that name.
+  TreeId treeNamed(std::string_view topology) const;
+  bool hasBlocks() const { return !blockUses_.empty(); }
+  // Between the leaves of any of the trees and those of the table.
+  DomainId leafFrom(const Tree& other, DomainId leaf) const {
+    return &other == &tree() ? leaf : tree().leafOf(other.nodeAt(leaf));
+  }
+  DomainId leafIn(const Tree& other, DomainId leaf) const {
+    return &other == &tree() ? leaf : other.leafOf(tree().nodeAt(leaf));
+  }
+  DomainId size() const { return tree().size(0); }
+  const Node& node(DomainId leaf) const { return nodes_[tree().nodeAt(leaf)]; }
   // The resources that nodes have. Their indices are the first of the ledger's.
   const Names& resources() const { return resources_; }
+  ResourceId gpu() const { return gpu_; }
+  ResourceId cpu() const { return cpu_; }
   // Nodes of one model have the same resources and cells.
   int model(DomainId leaf) const { return leaves_[leaf].model; }
   // Of the whole cluster.
@@ -77,6 +97,11 @@ class NodeTable {
   bool hasRoom(const Piece& piece, DomainId leaf) const;
   // With no job on it, and whether or not it is drained.
   Count tasksWhenEmpty(const Piece& piece, DomainId leaf) const;
+
+  // The other nodes whose jobs may keep the piece off this one.
+  std::vector<DomainId> neighboursInTheWay(const Piece& piece, DomainId leaf) const;
+  // The whole of every node that the footprint keeps others from, if it fences any.
+  std::optional<Footprint> fencedBy(const Footprint& footprint) const;
 
   // What Slurm would allocate for that many tasks.
   Amount amountFor(const Piece& piece, DomainId leaf, Count tasks, ResourceId resource) const;
@@ -126,9 +151,14 @@ class NodeTable {
   struct Leaf {
     int jobs = 0;
     int model = 0;
+    int fences = 0;
     NodeState state = NodeState::Up;
     bool capped = false;
     bool sharesGpus = false;  // It has shards or MPS.
+  };
+  struct BlockUse {
+    TreeId tree = 0;
+    std::vector<int> users;  // Allocations and caps, by base block.
   };
 
   std::span<const Amount> row(const std::vector<Amount>& matrix, DomainId leaf) const {
@@ -141,9 +171,15 @@ class NodeTable {
   Amount lostToSharing(DomainId leaf, ResourceId resource) const;
   void add(const Footprint& footprint, int sign);
   void add(const Allocation& allocation, int sign);
+  template <typename Visit>
+  void visitLeafDomain(TreeId id, DomainId leaf, Visit visit) const;
+  int usersOfBlock(const BlockUse& use, DomainId leaf) const;
+  void useBlocks(DomainId leaf, int sign);
+  void noteChange(DomainId leaf, TreeId fences = kNoTree);
 
   std::vector<Node> nodes_;
-  Tree tree_;
+  std::vector<Tree> trees_;
+  std::vector<BlockUse> blockUses_;
   Names resources_;
   ResourceId cpu_;
   ResourceId memory_;

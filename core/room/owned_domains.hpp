@@ -5,12 +5,14 @@
 #include <unordered_map>
 
 #include "core/quota/ledger.hpp"
+#include "core/quota/tariff.hpp"
 #include "core/room/kinds.hpp"
 
 namespace cohort::core {
 
 // Of one queue in one flavor.
 struct OwnedDomains {
+  const NodeTable* nodeTable = nullptr;
   const Tree* tree = nullptr;
   int level = 0;
   Amount domainSize = 0;  // In the account's resource.
@@ -19,7 +21,8 @@ struct OwnedDomains {
 
   Count owned() const { return (account->nominal() + domainSize - 1) / domainSize; }
   bool isSpread(Count moreDomains = 0) const { return std::ssize(allocations) + moreDomains > owned(); }
-  bool isInUse(DomainId leaf) const { return allocations.contains(tree->ancestor(0, leaf, level)); }
+  DomainId domainOf(DomainId leaf) const { return tree->ancestor(0, nodeTable->leafIn(*tree, leaf), level); }
+  bool isInUse(DomainId leaf) const { return allocations.contains(domainOf(leaf)); }
   // The fewest domains that the demand fills.
   Count domainsFor(const Demand& demand) const;
   void count(const Footprint& footprint, int sign);
@@ -27,9 +30,10 @@ struct OwnedDomains {
 
 class DomainOwners {
  public:
-  // With a negative level nobody owns any.
-  DomainOwners(const NodeTable& nodeTable, const Kinds& kinds, int level)
-      : nodeTable_(nodeTable), kinds_(kinds), level_(level) {}
+  // Nobody owns any unless `level` names the node or a level above it.
+  DomainOwners(const NodeTable& nodeTable, const Kinds& kinds, const Tariff& tariff, const Levels& levels,
+               std::string level)
+      : nodeTable_(nodeTable), kinds_(kinds), tariff_(tariff), levels_(levels), level_(std::move(level)) {}
 
   bool empty() const { return owned_.empty(); }
   // A queue's accounts in one flavor. The resource with the highest stake measures the domains.
@@ -38,12 +42,15 @@ class DomainOwners {
   OwnedDomains* of(const Demand& demand);
 
  private:
-  Amount largestDomain(const Account& account);
+  const Tree& treeOf(FlavorId flavor) const;
+  const OwnedDomains& domainsOf(const Account& account);
 
   const NodeTable& nodeTable_;
   const Kinds& kinds_;
-  int level_;
-  std::map<PairId, Amount> largestDomains_;
+  const Tariff& tariff_;
+  const Levels& levels_;
+  std::string level_;
+  std::map<PairId, OwnedDomains> byPair_;  // Without an account.
   std::map<std::pair<const Tenant*, FlavorId>, OwnedDomains> owned_;
 };
 

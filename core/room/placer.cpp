@@ -3,20 +3,19 @@
 #include <algorithm>
 #include <utility>
 
+#include "topology/ranking.hpp"
+
 namespace cohort::core {
 namespace {
 
 Count quotientUp(Count dividend, Count divisor) { return (dividend + divisor - 1) / divisor; }
 
-// Nothing, if every placement would comply anyway.
-std::optional<Spread> spreadOf(const Fit& fit) {
+bool needsSpread(const Fit& fit) {
   const Kind& kind = *fit.kind;
-  const auto& quorums = fit.alternative->filter->nodes.quorums;
   const bool boundBelow = kind.minNodes > quotientUp(fit.tasks, std::max<Count>(fit.gauge->mostPerNode, 1));
   const bool onOneNode = kind.mode == Mode::Required && kind.level == 0;
   const bool boundAbove = kind.maxNodes > 0 && kind.maxNodes < fit.tasks && !onOneNode;
-  if (!boundBelow && !boundAbove && quorums.empty()) return std::nullopt;
-  return Spread{kind.minNodes, kind.maxNodes, quorums};
+  return boundBelow || boundAbove || !fit.alternative->filter->nodes.quorums.empty();
 }
 
 // The lowest level of which one domain holds a job that prefers one.
@@ -28,12 +27,7 @@ int closestLevel(const Room& room, const Extent& extent) {
   return level;
 }
 
-bool takesAnyNode(const Fit& fit) { return fit.tasks == 1 && !spreadOf(fit); }
-
-bool hasPlacement(const Room& room, const Extent& extent, const Fit& fit) {
-  const auto spread = spreadOf(fit);
-  return spread ? hasPlacement(room, extent, *spread) : hasPlacement(room, extent);
-}
+bool takesAnyNode(const Fit& fit) { return fit.tasks == 1 && !needsSpread(fit); }
 
 }  // namespace
 
@@ -41,11 +35,22 @@ Count Fit::fewestNodes() const {
   return std::max(kind->minNodes, quotientUp(tasks, std::max<Count>(gauge->mostPerNode, 1)));
 }
 
-Extent Placer::extentOf(const Fit& fit) const {
+// A placement that the blocks allow for the fewest nodes is allowed for more too.
+Layout Placer::layoutOf(const Fit& fit) const {
   const Kind& kind = *fit.kind;
-  const Tree& tree = nodeTable_.tree();
-  return {fit.tasks, kind.mode, kind.level, kind.segmented,
-          kind.segmented ? tree.islands() : tree.widestLevel(fit.fewestNodes())};
+  const Filter& filter = *fit.alternative->filter;
+  Layout layout{{fit.tasks, kind.mode, kind.level, kind.segmented, kind.tree->islands()}};
+  if (needsSpread(fit))
+    layout.spread = {kind.minNodes, kind.maxNodes, filter.nodes.quorums, &nodeTable_.tree()};
+  if (!kind.tree->hasBlocks() || filter.outsideBlocks) return layout;
+  const BlockRule rule(*kind.tree, fit.fewestNodes(), kind.blockSegments);
+  layout.extent.widest = std::max(rule.widest(), kind.segment.level);
+  if (!rule.isImpliedBy(layout.extent)) layout.blocks = rule;
+  return layout;
+}
+
+const Room* Placer::vacancyFor(const Fit& fit) {
+  return fit.kind->implicit || strategy_ == Strategy::Compact ? &gauges_.vacancyAround(*fit.gauge) : nullptr;
 }
 
 bool Placer::hasRoom(const Fit& fit) {
@@ -53,15 +58,16 @@ bool Placer::hasRoom(const Fit& fit) {
   if (sample.count == 0) return false;
   if (takesAnyNode(fit)) return true;
   if (sample.complete && sample.count < fit.fewestNodes()) return false;
-  return hasPlacement(gauges_.room(*fit.gauge), extentOf(fit), fit);
+  return layoutOf(fit).fitsIn(gauges_.room(*fit.gauge));
 }
 
 Count Placer::slack(const Fit& fit) {
   if (!hasRoom(fit)) return 0;
   if (takesAnyNode(fit)) return gauges_.sample(*fit.gauge).count;
-  if (spreadOf(fit)) return 1;
+  const Layout layout = layoutOf(fit);
+  if (!layout.isSimple()) return 1;
   const Count size = fit.kind->segment.size;
-  const Count slots = std::ranges::max(gauges_.room(*fit.gauge).slots(boundingLevel(extentOf(fit))));
+  const Count slots = std::ranges::max(gauges_.room(*fit.gauge).slots(boundingLevel(layout.extent)));
   return 1 + (slots - fit.tasks / size) / quotientUp(fit.gauge->mostPerNode, size);
 }
 
@@ -72,7 +78,7 @@ bool Placer::couldEverRun(const Fit& fit, bool onlyInService) {
   auto& verdict = fit.alternative->runsWhenEmpty[{fit.gauge, fit.tasks, onlyInService}];
   const std::int64_t changes = onlyInService ? nodeTable_.serviceChanges() : 0;
   if (std::exchange(verdict.serviceChanges, changes) != changes) {
-    verdict.runs = hasPlacement(gauges_.roomWhenEmpty(*fit.gauge, onlyInService), extentOf(fit), fit);
+    verdict.runs = layoutOf(fit).fitsIn(gauges_.roomWhenEmpty(*fit.gauge, onlyInService));
   }
   return verdict.runs;
 }
@@ -96,9 +102,16 @@ std::optional<Placement> Placer::placeBySample(const Fit& fit) {
   const Sample& sample = gauges_.sample(*fit.gauge);
   if (!sample.complete || sample.count == 0) return std::nullopt;
   const int sign = strategy_ == Strategy::LeastAllocated ? -1 : 1;
-  const DomainId best = std::ranges::min(sample.nodes(), {}, [&](DomainId leaf) {
-    return std::tuple(preference_.rank(fit.gauge->piece, leaf),
-                      sign * nodeTable_.tasksAt(fit.gauge->piece, leaf), leaf);
+  const auto key = [&](DomainId leaf) {
+    return std::pair(preference_.rank(fit.gauge->piece, leaf),
+                     sign * nodeTable_.tasksAt(fit.gauge->piece, leaf));
+  };
+  const Room* vacancy = sample.count > 1 ? vacancyFor(fit) : nullptr;
+  const DomainId best = std::ranges::min(sample.nodes(), [&](DomainId a, DomainId b) {
+    if (const auto order = key(a) <=> key(b); order != 0) return order < 0;
+    a = nodeTable_.leafIn(*kind.tree, a);
+    b = nodeTable_.leafIn(*kind.tree, b);
+    return vacancy != nullptr ? Ranking(*vacancy, 0, vacancy).fuller(a, b) : a < b;
   });
   return Placement{{nodeTable_.tree().nodeAt(best), 1}};
 }
@@ -106,7 +119,7 @@ std::optional<Placement> Placer::placeBySample(const Fit& fit) {
 // Under a bound on tasks per node, full and empty nodes show the same room. Within each leaf switch, this
 // moves the job to the fullest of the nodes that reach the bound.
 void Placer::preferFullNodes(const Fit& fit, const Room& room, Placement& placement) const {
-  const Tree& tree = nodeTable_.tree();
+  const Tree& tree = room.tree();
   const Count bound = fit.gauge->piece.mostPerNode;
   Piece unbound = fit.gauge->piece;
   unbound.mostPerNode = Piece().mostPerNode;
@@ -118,33 +131,33 @@ void Placer::preferFullNodes(const Fit& fit, const Room& room, Placement& placem
   for (const auto& [parent, moved] : bySwitch) {
     std::vector<std::pair<Count, DomainId>> nodes;
     for (auto [leaf, end] = tree.children(1, parent); leaf < end; ++leaf) {
-      if (room.tasks(0)[leaf] == bound) nodes.emplace_back(nodeTable_.tasksAt(unbound, leaf), leaf);
+      if (room.tasks(0)[leaf] == bound)
+        nodes.emplace_back(nodeTable_.tasksAt(unbound, nodeTable_.leafFrom(tree, leaf)), leaf);
     }
     std::partial_sort(nodes.begin(), nodes.begin() + std::ssize(moved), nodes.end());
     for (std::size_t i = 0; i < moved.size(); ++i) moved[i]->node = tree.nodeAt(nodes[i].second);
   }
-  std::ranges::sort(placement, {}, [&](const NodeTasks& placed) { return tree.leafOf(placed.node); });
 }
 
 Placement Placer::placeByRoom(const Fit& fit, const OwnedDomains* home) {
   const Piece& piece = fit.gauge->piece;
-  const Extent extent = extentOf(fit);
-  const auto suffices = [&](const Room& each) { return hasPlacement(each, extent, fit); };
+  const Layout layout = layoutOf(fit);
+  const Extent& extent = layout.extent;
+  const auto suffices = [&](const Room& each) { return layout.fitsIn(each); };
+  const Room* vacancy = vacancyFor(fit);
   const Room& all = gauges_.room(*fit.gauge);
   const std::optional<Room> best = preference_.best(all, piece, fit.fewestNodes() > 1, suffices);
   std::optional<Room> inUse;
   if (home != nullptr) {
     const int closest = closestLevel(best ? *best : all, extent);
-    inUse = NodePreference::inUse(best ? *best : all, *home, [&](const Room& each) {
+    inUse = preference_.inUse(best ? *best : all, *home, [&](const Room& each) {
       return suffices(each) && closestLevel(each, extent) == closest;
     });
   }
   const Room& room = inUse ? *inUse : best ? *best : all;
 
-  const auto spread = spreadOf(fit);
-  Placement placement =
-      spread ? core::place(room, extent, *spread, strategy_) : cohort::place(room, extent, strategy_);
-  const bool bound = piece.mostPerNode == fit.gauge->mostPerNode;
+  Placement placement = layout.placeIn(room, strategy_, vacancy);
+  const bool bound = vacancy == nullptr && piece.mostPerNode == fit.gauge->mostPerNode;
   if (bound && strategy_ != Strategy::LeastAllocated && fit.alternative->filter->nodes.quorums.empty()) {
     preferFullNodes(fit, room, placement);
   }
@@ -159,6 +172,8 @@ Footprint Placer::place(const Fit& fit, const OwnedDomains* home) {
   for (const auto& [node, tasks] : *placement) {
     footprint.push_back(nodeTable_.allocationFor(fit.gauge->piece, nodeTable_.tree().leafOf(node), tasks));
   }
+  if (!std::ranges::is_sorted(footprint, {}, &Allocation::leaf))
+    std::ranges::sort(footprint, {}, &Allocation::leaf);
   return footprint;
 }
 

@@ -1,8 +1,8 @@
 // Whether and where a job has room on the nodes of some flavor.
 #pragma once
 
+#include "core/room/layout.hpp"
 #include "core/room/node_preference.hpp"
-#include "core/room/spread.hpp"
 
 namespace cohort::core {
 
@@ -33,9 +33,12 @@ class Placer {
   Amount leastUse(const Fit& fit, const Need& need) const;
   // Empty if it has no room. It stays within the domains that its queue uses, if there are any and it can.
   Footprint place(const Fit& fit, const OwnedDomains* home);
-  Extent extentOf(const Fit& fit) const;
+  // In the levels of the kind's tree.
+  Extent extentOf(const Fit& fit) const { return layoutOf(fit).extent; }
 
  private:
+  Layout layoutOf(const Fit& fit) const;
+  const Room* vacancyFor(const Fit& fit);
   std::optional<Placement> placeBySample(const Fit& fit);
   Placement placeByRoom(const Fit& fit, const OwnedDomains* home);
   void preferFullNodes(const Fit& fit, const Room& room, Placement& placement) const;

@@ -2,23 +2,29 @@
 
 #include <algorithm>
 
+#include "topology/ranking.hpp"
+
 namespace cohort::core {
 namespace {
 
-bool complies(const Tree& tree, const Placement& placement, const Spread& spread) {
+bool complies(const Placement& placement, const Spread& spread) {
   const Count nodes = std::ssize(placement);
   if (nodes == 0 || nodes < spread.minNodes || (spread.maxNodes > 0 && nodes > spread.maxNodes)) return false;
   return std::ranges::all_of(spread.quorums, [&](const Quorum& quorum) {
     return quorum.count <= std::ranges::count_if(placement, [&](const NodeTasks& placed) {
-             return quorum.members.has(tree.leafOf(placed.node));
+             return spread.isMember(quorum, placed.node);
            });
   });
 }
 
 class Picker {
  public:
-  Picker(const Room& room, Count tasks, const Spread& spread)
-      : tree_(room.tree()), rooms_(room.tasks(0)), tasks_(tasks), spread_(spread) {}
+  Picker(const Room& room, Count tasks, const Spread& spread, const Room* vacancy)
+      : tree_(room.tree()),
+        rooms_(room.tasks(0)),
+        ranking_(room, 0, spread.quorums.empty() ? vacancy : nullptr),
+        tasks_(tasks),
+        spread_(spread) {}
 
   // Tries the tightest nodes that hold an even part of the job, and then simply the largest.
   Placement within(DomainRange leaves) const {
@@ -27,13 +33,15 @@ class Picker {
       if (rooms_[leaf] > 0) order.push_back(leaf);
     }
     if (std::ssize(order) < spread_.minNodes) return {};
+    const auto fuller = [&](DomainId a, DomainId b) { return ranking_.fuller(a, b); };
+    if (!std::ranges::is_sorted(order, fuller)) std::ranges::sort(order, fuller);
     const Count nodes = std::max<Count>(spread_.minNodes, 1);
     for (const Count part : {(tasks_ + nodes - 1) / nodes, Count{INT64_MAX}}) {
       std::ranges::stable_sort(order, {}, [&](DomainId leaf) {
         return rooms_[leaf] >= part ? std::pair(0, rooms_[leaf]) : std::pair(1, -rooms_[leaf]);
       });
       Placement placement = deal(pick(order));
-      if (complies(tree_, placement, spread_)) return placement;
+      if (complies(placement, spread_)) return placement;
     }
     return {};
   }
@@ -51,7 +59,7 @@ class Picker {
       });
     };
     for (const Quorum& quorum : spread_.quorums) {
-      const auto isMember = [&](DomainId leaf) { return quorum.members.has(leaf); };
+      const auto isMember = [&](DomainId leaf) { return spread_.isMember(quorum, tree_.nodeAt(leaf)); };
       Count missing = quorum.count - std::ranges::count_if(picked, isMember);
       takeEach([&](DomainId leaf) { return isMember(leaf) && missing-- > 0; });
     }
@@ -75,19 +83,22 @@ class Picker {
 
   const Tree& tree_;
   std::span<const Count> rooms_;
+  Ranking ranking_;  // With quorums, the order of equal nodes could decide whether there is a placement.
   Count tasks_;
   const Spread& spread_;
 };
 
-Placement placeAt(int level, const Room& room, Count tasks, const Spread& spread) {
+Placement placeAt(int level, const Room& room, Count tasks, const Spread& spread, const Room* vacancy) {
   const auto rooms = room.tasks(level);
   std::vector<DomainId> holders;
   for (DomainId domain = 0; domain < std::ssize(rooms); ++domain) {
     if (rooms[domain] >= tasks) holders.push_back(domain);
   }
-  std::ranges::stable_sort(holders, {}, [&](DomainId domain) { return rooms[domain]; });
+  const Ranking ranking(room, level, vacancy);
+  std::ranges::sort(holders, [&](DomainId a, DomainId b) { return ranking.tighter(a, b); });
   for (const DomainId domain : holders) {
-    Placement placement = Picker(room, tasks, spread).within(room.tree().descendants(level, domain, 0));
+    Placement placement =
+        Picker(room, tasks, spread, vacancy).within(room.tree().descendants(level, domain, 0));
     if (!placement.empty()) return placement;
   }
   return {};
@@ -97,22 +108,23 @@ Placement placeAt(int level, const Room& room, Count tasks, const Spread& spread
 
 bool hasPlacement(const Room& room, const Extent& extent, const Spread& spread) {
   if (!hasPlacement(room, extent)) return false;
-  if (extent.segmented) return complies(room.tree(), place(room, extent, Strategy::MostAllocated), spread);
-  return !placeAt(boundingLevel(extent), room, extent.tasks, spread).empty();
+  if (extent.segmented) return complies(place(room, extent, Strategy::MostAllocated), spread);
+  return !placeAt(boundingLevel(extent), room, extent.tasks, spread, nullptr).empty();
 }
 
-Placement place(const Room& room, const Extent& extent, const Spread& spread, Strategy strategy) {
-  Placement placement = place(room, extent, strategy);
-  if (placement.empty() || complies(room.tree(), placement, spread)) return placement;
+Placement place(const Room& room, const Extent& extent, const Spread& spread, Strategy strategy,
+                const Room* vacancy) {
+  Placement placement = place(room, extent, strategy, vacancy);
+  if (placement.empty() || complies(placement, spread)) return placement;
   if (extent.segmented) {
     placement = place(room, extent, Strategy::MostAllocated);
-    return complies(room.tree(), placement, spread) ? placement : Placement();
+    return complies(placement, spread) ? placement : Placement();
   }
   const int bound = boundingLevel(extent);
   const int lowest = std::max(extent.level, spread.minNodes > 1 ? 1 : 0);
   for (int level = extent.mode == Mode::Unconstrained ? bound : std::min(lowest, bound); level <= bound;
        ++level) {
-    placement = placeAt(level, room, extent.tasks, spread);
+    placement = placeAt(level, room, extent.tasks, spread, vacancy);
     if (!placement.empty()) break;
   }
   return placement;

@@ -19,20 +19,26 @@ Count Candidates::tasksWithout(const Clearable& node, std::size_t first) const {
 
 Count Candidates::missingIn(const ClearableDomain& domain) const {
   const Fit& fit = *trial_.claim().fit;
-  return fit.tasks - (domain.level == 0 ? cluster_.nodeTable.tasksAt(fit.gauge->piece, domain.id)
-                                        : cluster_.gauges.room(*fit.gauge).tasks(domain.level)[domain.id]);
+  const NodeTable& nodes = cluster_.nodeTable;
+  return fit.tasks - (domain.level == 0
+                          ? nodes.tasksAt(fit.gauge->piece, nodes.leafFrom(*fit.kind->tree, domain.id))
+                          : cluster_.gauges.room(*fit.gauge).tasks(domain.level)[domain.id]);
 }
 
 Clearable Candidates::clearable(DomainId leaf) const {
   const Fit& fit = *trial_.claim().fit;
   Clearable node{leaf, std::ranges::any_of(fit.alternative->filter->nodes.quorums,
                                            [&](const Quorum& each) { return each.members.has(leaf); })};
-  for (Running* job : cluster_.jobsOn(leaf)) {
-    if (const std::optional<Candidate> found = candidate(job)) {
-      node.occupants.push_back(
-          {*found, &*std::ranges::lower_bound(job->footprint, leaf, {}, &Allocation::leaf)});
+  const auto addOccupantsOf = [&](DomainId each) {
+    for (Running* job : cluster_.jobsOn(each)) {
+      if (const std::optional<Candidate> found = candidate(job)) {
+        node.occupants.push_back(
+            {*found, &*std::ranges::lower_bound(job->footprint, each, {}, &Allocation::leaf)});
+      }
     }
-  }
+  };
+  addOccupantsOf(leaf);
+  std::ranges::for_each(cluster_.nodeTable.neighboursInTheWay(fit.gauge->piece, leaf), addOccupantsOf);
   if (node.occupants.empty()) return node;
   std::ranges::sort(node.occupants, isCheaper, &Clearable::Occupant::candidate);
   node.gain = tasksWithout(node, 0) - cluster_.nodeTable.tasksAt(fit.gauge->piece, leaf);
@@ -80,21 +86,22 @@ bool Candidates::price(ClearableDomain& domain) const {
 
 std::vector<ClearableDomain> Candidates::forRoom(DomainId first, std::int64_t most) {
   const Fit& fit = *trial_.claim().fit;
-  const Tree& tree = cluster_.nodeTable.tree();
+  const Tree& tree = *fit.kind->tree;
   const int level = fit.tasks == 1 ? 0 : boundingLevel(cluster_.placer.extentOf(fit));
   // Within a rack, a node's neighbours matter as much as the node itself.
   const int window = std::min(level, std::max(tree.top() - 1, 0));
-  first = tree.descendants(window, tree.ancestor(0, first, window), 0).begin;
+  first = tree.descendants(window, tree.ancestor(0, cluster_.nodeTable.leafIn(tree, first), window), 0).begin;
 
   std::map<DomainId, ClearableDomain> byId;
   std::int64_t looks = 0;
   DomainId step = 0;
   for (; step < tree.size(0) && looks < most; ++step) {
-    const DomainId leaf = (first + step) % tree.size(0);
+    const DomainId inTree = (first + step) % tree.size(0);
+    const DomainId leaf = cluster_.nodeTable.leafFrom(tree, inTree);
     if (!fit.gauge->pool->leaves.has(leaf)) continue;
     looks += std::ssize(cluster_.jobsOn(leaf));
     if (Clearable node = clearable(leaf); node.gain > 0) {
-      const DomainId id = tree.ancestor(0, leaf, level);
+      const DomainId id = tree.ancestor(0, inTree, level);
       byId.try_emplace(id, ClearableDomain{level, id}).first->second.nodes.push_back(std::move(node));
     }
   }

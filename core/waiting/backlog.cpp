@@ -106,12 +106,11 @@ bool Backlog::asksNoMore(const Workload& a, const Workload& b) const {
   const Kind& x = *a.kind;
   const Kind& y = *b.kind;
   if (x.preemptableClasses != y.preemptableClasses || x.inReservation != y.inReservation) return false;
-  if (!x.plain || y.alternatives.empty() || !isNoLarger(x.piece, y.piece)) return false;
+  if (!x.plain || x.tree != y.tree || y.alternatives.empty() || !isNoLarger(x.piece, y.piece)) return false;
   const bool sameFilter = y.alternatives.size() == 1 && x.alternatives[0].filter == y.alternatives[0].filter;
   if (!sameFilter && !(x.unfiltered && x.allowedNodes == y.allowedNodes)) return false;
   // Among blocks, a larger job may spread further than a smaller one.
-  const Tree& tree = cluster_->nodeTable.tree();
-  return (a.tasks == 1 && x.minNodes <= 1) || (isSpreadAlike(x, y) && tree.widestLevel(1) == tree.islands());
+  return (a.tasks == 1 && x.minNodes <= 1) || (isSpreadAlike(x, y) && !x.tree->hasBlocks());
 }
 
 bool Backlog::refutes(const Failure& failure, const Workload& workload) const {

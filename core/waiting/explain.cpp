@@ -153,22 +153,29 @@ class Explainer {
     if (cluster_.placer.hasRoom(fit)) return held(flavor);
     const Extent extent = cluster_.placer.extentOf(fit);
     const int level = boundingLevel(extent);
-    const bool inDomain =
-        level <= cluster_.nodeTable.tree().top() && (level > 0 || workload_.kind->maxNodes != 1);
-    const Tree& tree = cluster_.nodeTable.tree();
-    const bool inIsland = level == tree.islands() && tree.size(level) > 1 && fit.fewestNodes() > 1;
+    const Tree& tree = *fit.kind->tree;
+    const bool inDomain = level <= tree.top() && (level > 0 || workload_.kind->maxNodes != 1);
+    const bool inBlocks =
+        tree.hasBlocks() && !fit.alternative->filter->outsideBlocks && fit.fewestNodes() > 1;
+    const bool inIsland =
+        level == tree.islands() && !tree.hasBlocks() && tree.size(level) > 1 && fit.fewestNodes() > 1;
     const bool forGood = !cluster_.placer.couldEverRun(fit);
     std::string message = "needs " + (fit.tasks > 1 ? to_string(fit.tasks) + " x " : "") + pieceText();
     message +=
         " on " + (workload_.kind->minNodes > 1 ? counted(workload_.kind->minNodes, nodes) : nodes + "s");
     if (inDomain || fit.alternative->cellLevel < 0) {
       message += " in one " +
-                 cluster_.levels.name(fit.alternative->cellLevel < 0 ? fit.alternative->cellLevel : level);
+                 cluster_.levels.name(fit.alternative->cellLevel < 0 ? fit.alternative->cellLevel : level,
+                                      tree.topology());
     }
     if (inIsland) message += " in one switch tree";
     if (extent.segmented) message += " in segments of " + to_string(fit.kind->segment.size);
+    for (const Segment& inner : fit.kind->segment.inner) message += " and " + to_string(inner.size);
+    const bool needsIdleBlocks = tree.hasBlocks() && fit.gauge->piece.fences != kNoTree;
+    if (needsIdleBlocks) message += " with the blocks to itself";
     message += forGood ? ", more than there is" : ", " + roomText(fit, level);
-    const bool shaped = inDomain || inIsland || extent.segmented || fit.alternative->cellLevel < 0;
+    const bool shaped = inDomain || inIsland || inBlocks || needsIdleBlocks || extent.segmented ||
+                        fit.alternative->cellLevel < 0;
     return {flavor, shaped ? Reason::Topology : Reason::Room, message, forGood};
   }
 
@@ -176,6 +183,7 @@ class Explainer {
     const bool none = cluster_.gauges.sample(*fit.gauge).count == 0;
     const Count most =
         none ? 0 : std::ranges::max(cluster_.gauges.room(*fit.gauge).slots(level)) * fit.kind->segment.size;
+    if (most >= fit.tasks && fit.kind->tree->hasBlocks()) return "but the free nodes lie in too many blocks";
     if (most >= fit.tasks) return "which the free nodes cannot provide";
     return most == 0 ? "none has room" : "there is room for " + to_string(most);
   }

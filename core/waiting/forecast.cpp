@@ -98,7 +98,8 @@ Hold holdFor(Cluster& cluster, std::vector<Admission> admissions, bool neverBorr
   for (Admission& admission : admissions) {
     place(cluster, admission);
     std::ranges::copy(admission.victims, std::back_inserter(victims));
-    std::ranges::copy(admission.footprint, std::back_inserter(hold.spareRoom));
+    const std::optional<Footprint> fenced = cluster.nodeTable.fencedBy(admission.footprint);
+    std::ranges::copy(fenced ? *fenced : admission.footprint, std::back_inserter(hold.spareRoom));
   }
   const Gauges::DryRun dryRun(cluster.gauges);
   const Without without(cluster, victims, true);

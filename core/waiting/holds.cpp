@@ -113,7 +113,8 @@ const Hold* Holds::enforce(const Workload& workload, const Demand& demand, const
   });
   if (broken != nullptr) return broken;
 
-  for (const Allocation& allocation : footprint) {
+  const std::optional<Footprint> fenced = cluster_.nodeTable.fencedBy(footprint);
+  for (const Allocation& allocation : fenced ? *fenced : footprint) {
     for (const auto& [hold, spare] : byLeaf_[allocation.leaf]) {
       const bool fits =
           hold == broken || std::ranges::equal(allocation.amounts, spare->amounts, std::less_equal());

@@ -51,7 +51,9 @@ std::string checkLevels(const TopologyRequest& request) {
     return std::ranges::find_if(levels,
                                 [&](const auto& names) { return std::ranges::count(names, name) > 0; });
   };
-  for (const std::string& name : {request.level, request.segmentLevel}) {
+  std::vector<std::string> named{request.level, request.segmentLevel};
+  for (const InnerSegment& each : request.innerSegments) named.push_back(each.level);
+  for (const std::string& name : named) {
     if (name.empty() || find(name) != levels.end()) continue;
     std::string message = "there is no topology level " + name + "; the levels are";
     for (const auto& names : levels) message += (&names == &levels.front() ? " " : ", ") + names.front();
@@ -60,6 +62,11 @@ std::string checkLevels(const TopologyRequest& request) {
   if (!request.level.empty() && find(request.segmentLevel) < find(request.level)) {
     return "the segments' level, " + find(request.segmentLevel)->front() + ", is above the job's, " +
            request.level;
+  }
+  for (std::size_t i = 2; i < named.size(); ++i) {
+    if (find(named[i]) <= find(named[i - 1]))
+      return "the segments' level " + named[i] + " is not below " + named[i - 1] +
+             "; the coarsest layer comes first";
   }
   return "";
 }

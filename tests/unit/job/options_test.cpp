@@ -21,6 +21,14 @@ TEST(JobOptions, ReadsWhatSlurmPassesOn) {
       (TopologyRequest{Mode::Preferred, "block", 2, "rack"}));
 }
 
+TEST(JobOptions, ReadsNestedSegments) {
+  EXPECT_EQ(read({"topology_segment=8@block,4@rack,2"}).topology,
+            (TopologyRequest{Mode::Unconstrained, "", 8, "block", {{4, "rack"}, {2, "level0"}}}));
+  for (const std::string layers : {"4@rack,8@block", "8,4@rack", "8@block,", "8@a,4@b,2@c,1@d"}) {
+    EXPECT_TRUE(read({"topology_segment=" + layers}).error.starts_with("--topology-segment")) << layers;
+  }
+}
+
 TEST(JobOptions, RefusesWrongSyntax) {
   for (const std::string segment : {"0", "-1", "two", "2@", "@rack", "2x", "2@a b", "99999999999999999999"}) {
     const JobOptions options = read({"topology_segment=" + segment});

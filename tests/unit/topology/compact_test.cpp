@@ -9,10 +9,10 @@
 namespace cohort {
 namespace {
 
-using Counts = std::vector<std::size_t>;  // From the top down.
+using DomainCounts = std::vector<std::size_t>;  // From the top down.
 
-Counts countsOf(const Tree& tree, std::set<DomainId> domains) {
-  Counts counts{domains.size()};
+DomainCounts countsOf(const Tree& tree, std::set<DomainId> domains) {
+  DomainCounts counts{domains.size()};
   for (int level = 0; level < tree.islands(); ++level) {
     std::set<DomainId> parents;
     for (const DomainId domain : domains) parents.insert(tree.parent(level, domain));
@@ -23,33 +23,37 @@ Counts countsOf(const Tree& tree, std::set<DomainId> domains) {
 }
 
 // For each number of tasks, the least counts of any way to put exactly so many under the domain.
-std::map<Count, Counts> everyWay(const Room& room, int level, DomainId domain) {
+std::map<Count, DomainCounts> everyWay(const Room& room, int level, DomainId domain) {
   const Tree& tree = room.tree();
-  const Counts none(tree.islands() + 1);
-  std::map<Count, Counts> ways{{0, none}};
+  const DomainCounts none(tree.islands() + 1);
+  std::map<Count, DomainCounts> ways{{0, none}};
   for (Count tasks = 1; level == 0 && tasks <= room.tasks(0)[domain]; ++tasks) ways[tasks] = none;
   const DomainRange children = level == 0 ? DomainRange{} : tree.children(level, domain);
   for (DomainId child = children.begin; child < children.end; ++child) {
-    const std::map<Count, Counts> before = ways;
+    const std::map<Count, DomainCounts> before = ways;
     for (const auto& [more, added] : everyWay(room, level - 1, child)) {
       for (auto [tasks, counts] : before) {
         std::ranges::transform(counts, added, counts.begin(), std::plus());
-        Counts& known = ways.try_emplace(tasks + more, counts).first->second;
+        DomainCounts& known = ways.try_emplace(tasks + more, counts).first->second;
         known = std::min(known, counts);
       }
     }
   }
-  if (level == room.segment().level)
-    std::erase_if(ways, [&](auto& way) { return way.first % room.segment().size != 0; });
+  for (const Segment& layer : layersOf(room.segment())) {
+    const auto breaksIt = [&](auto& way) {
+      return way.first % layer.size != 0 || (layer.spread && way.first > layer.size);
+    };
+    if (layer.level == level) std::erase_if(ways, breaksIt);
+  }
   for (auto& [tasks, counts] : ways) counts[tree.islands() - level] = tasks > 0 ? 1 : 0;
   return ways;
 }
 
-std::map<Count, Counts> bestCounts(const Room& room) {
-  std::map<Count, Counts> best;
+std::map<Count, DomainCounts> bestCounts(const Room& room) {
+  std::map<Count, DomainCounts> best;
   for (DomainId island = 0; island < room.tree().size(room.tree().islands()); ++island) {
     for (const auto& [tasks, counts] : everyWay(room, room.tree().islands(), island)) {
-      Counts& known = best.try_emplace(tasks, counts).first->second;
+      DomainCounts& known = best.try_emplace(tasks, counts).first->second;
       known = std::min(known, counts);
     }
   }
@@ -58,7 +62,7 @@ std::map<Count, Counts> bestCounts(const Room& room) {
 
 void expectOptimalForEverySize(const Room& room, int requiredLevel) {
   const Tree& tree = room.tree();
-  const std::map<Count, Counts> best = bestCounts(room);
+  const std::map<Count, DomainCounts> best = bestCounts(room);
   const Count step = room.segment().size;
   for (Count tasks = step; tasks <= best.rbegin()->first + step; tasks += step) {
     SCOPED_TRACE(tasks);

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <set>
 
 #include "tests/unit/topology/trees.hpp"
 
@@ -50,10 +49,20 @@ TEST(Placement, KeepsEachSegmentInOneDomain) {
       (Counts{0, 0, 2, 2, 0, 0, 1, 3}));
 }
 
-std::size_t domainsUsed(const Tree& tree, const Placement& placement, int level) {
-  std::set<DomainId> domains;
-  for (const NodeTasks& placed : placement) domains.insert(tree.ancestor(0, tree.leafOf(placed.node), level));
-  return domains.size();
+TEST(Placement, KeepsIdleRacksAndBlocksWhole) {
+  const Tree tree = makeTree(3, 1, [](int) { return 2; });
+  const auto nodeFor = [&](const Counts& rooms, Strategy strategy, bool byVacancy) {
+    const Room room(tree, {}, rooms);
+    return place(room, {1, Mode::Preferred, 0, false, tree.islands()}, strategy, byVacancy ? &room : nullptr)
+        .front()
+        .node;
+  };
+  for (const Strategy strategy : {Strategy::MostAllocated, Strategy::LeastAllocated, Strategy::Balanced}) {
+    EXPECT_EQ(nodeFor({8, 8, 8, 8, 8, 8, 0, 8}, strategy, true), 7);
+    EXPECT_EQ(nodeFor({8, 8, 8, 8, 8, 8, 0, 0}, strategy, true), 4);
+    EXPECT_EQ(nodeFor({8, 8, 8, 8, 8, 8, 0, 8}, strategy, false), 0);
+  }
+  EXPECT_EQ(nodeFor({8, 8, 8, 8, 8, 8, 0, 0}, Strategy::Compact, false), 4);
 }
 
 bool someDomainHolds(const Room& room, int level, Count tasks) {
@@ -61,14 +70,17 @@ bool someDomainHolds(const Room& room, int level, Count tasks) {
 }
 
 void expectRequestMet(const Room& room, const Extent& extent, Strategy strategy) {
-  const Placement placement = place(room, extent, strategy);
+  const Placement placement = place(room, extent, strategy, extent.tasks % 3 == 0 ? &room : nullptr);
   ASSERT_EQ(!placement.empty(), someDomainHolds(room, boundingLevel(extent), extent.tasks));
   ASSERT_EQ(!placement.empty(), hasPlacement(room, extent));
   if (placement.empty()) return;
   expectLegal(room, placement, extent.tasks);
   int level = extent.mode == Mode::Unconstrained ? extent.widest : std::min(extent.level, extent.widest);
+  // Even shares may take a job beyond a preferred domain that holds it.
+  if (strategy == Strategy::Balanced && extent.mode == Mode::Preferred)
+    level = std::min(level + 1, extent.widest);
   while (!someDomainHolds(room, level, extent.tasks)) ++level;
-  EXPECT_EQ(domainsUsed(room.tree(), placement, level), 1U);
+  EXPECT_EQ(tasksByDomain(room.tree(), placement, level).size(), 1U);
 }
 
 TEST(Placement, EveryStrategyMeetsEveryRequestThatCanBeMet) {
@@ -85,7 +97,7 @@ TEST(Placement, EveryStrategyMeetsEveryRequestThatCanBeMet) {
         .segmented = segment != Segment{},
         .widest = dice.upTo(1) == 0 ? tree.islands() : dice.between(segment.level, tree.top())};
     for (const Strategy strategy : {Strategy::MostAllocated, Strategy::LeastAllocated,
-                                    Strategy::LeastFreeCapacity, Strategy::Compact}) {
+                                    Strategy::LeastFreeCapacity, Strategy::Compact, Strategy::Balanced}) {
       expectRequestMet(room, extent, strategy);
     }
   }

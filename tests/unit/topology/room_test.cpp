@@ -34,6 +34,7 @@ TEST(Room, StaysEqualToAFreshCountAsNodesChange) {
       const int level = dice.upTo(tree.islands());
       ASSERT_EQ(copyOf(room.tasks(level)), copyOf(fresh.tasks(level)));
       ASSERT_EQ(copyOf(room.slots(level)), copyOf(fresh.slots(level)));
+      ASSERT_EQ(copyOf(room.room(level)), copyOf(fresh.room(level)));
       const Count beyondTheMost = dice.between(-1, 2);
       ASSERT_EQ(room.someHolds(level, std::ranges::max(fresh.slots(level)) + beyondTheMost),
                 beyondTheMost <= 0);

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/unit/topology/trees.hpp"
+#include "topology/addresses.hpp"
 #include "topology/fabric_reader.hpp"
 #include "topology/hostlist.hpp"
 
@@ -62,14 +63,30 @@ TEST(Tree, KeepsSeparateNetworksApart) {
   EXPECT_EQ(tree.size(tree.islands()), 3);
 }
 
-TEST(Tree, KeepsAJobWithinTheFirstBlockSizeThatHoldsIt) {
-  const Tree tree = treeOf("n[1-8]",
-                           "BlockName=a Nodes=n[1-2]\nBlockName=b Nodes=n[3-4]\n"
-                           "BlockName=c Nodes=n[5-6]\nBlockName=d Nodes=n[7-8]\nBlockSizes=2,4\n");
-  EXPECT_EQ(tree.widestLevel(2), 1);
-  EXPECT_EQ(tree.widestLevel(3), 2);
-  EXPECT_EQ(tree.widestLevel(5), tree.islands());
-  EXPECT_EQ(tree.size(tree.islands()), 1);
+TEST(Tree, CountsANodeUnderTheFirstOfItsSwitches) {
+  EXPECT_EQ(draw(treeOf("n[1-5]", "SwitchName=b Nodes=n[1-2]\nSwitchName=a Nodes=n[2-5]")),
+            "a(n3 n4 n5) b(n1 n2)");
+}
+
+std::string drawWith(const std::string& conf, const std::vector<NodeAddress>& nodes) {
+  std::vector<std::string> names;
+  for (const NodeAddress& each : nodes) names.emplace_back(each.node);
+  return draw({names, withNodes(parseFabric({"topology.conf", conf}).fabric, nodes)});
+}
+
+TEST(Tree, PutsANodeWhereItsOwnTopologySays) {
+  EXPECT_EQ(
+      drawWith(
+          kTwoRacks,
+          {{"n1"}, {"n2", "", "default:r10"}, {"n3", "", "other:x"}, {"n9", "", "other:x,default:top:new"}}),
+      "n3(n3(n3)) top(new(n9) r10(n2) r2(n1))");
+  EXPECT_EQ(drawWith("BlockName=b\nBlockSizes=2", {{"n1", "", "default:b"}, {"n2", "", "default:b:c"}}),
+            "n2(n2) b(n1)");
+}
+
+TEST(Tree, KnowsANodeByItsHostnameToo) {
+  EXPECT_EQ(drawWith("SwitchName=s Nodes=host1,n2", {{"n1", "host1"}, {"n2"}, {"n3", "n2"}}),
+            "n3(n3) s(n1 n2)");
 }
 
 TEST(Tree, DescendantsAndAncestorsAgree) {

@@ -44,11 +44,31 @@ inline Tree randomTree(Dice& dice) {
   return makeTree(levels, dice.between(1, 2), [&](int) { return dice.between(1, levels == 4 ? 3 : 5); });
 }
 
+// Up to three layers, each below the one before.
+inline Segment randomLayers(const Tree& tree, Dice& dice) {
+  Segment segment{dice.between(1, 3), dice.upTo(tree.top() / 2)};
+  while (segment.inner.size() < 2 && segment.level < tree.top() && dice.upTo(2) > 0) {
+    segment.inner.insert(segment.inner.begin(), {segment.size, segment.level});
+    segment.size *= dice.between(1, 3);
+    segment.level = dice.between(segment.level + 1, tree.top());
+  }
+  return segment;
+}
+
+// Coarsest first.
+inline std::vector<Segment> layersOf(const Segment& segment) {
+  std::vector<Segment> layers = segment.inner;
+  layers.insert(layers.begin(), {segment.size, segment.level, segment.spread});
+  return layers;
+}
+
 inline Room randomRoom(const Tree& tree, Dice& dice) {
   std::vector<Count> rooms(tree.size(0));
   const int largest = dice.between(1, 12);
   for (Count& each : rooms) each = dice.upTo(3) == 0 ? largest : dice.upTo(dice.upTo(largest));
-  return {tree, dice.upTo(1) == 0 ? Segment{} : Segment{dice.between(1, 6), dice.upTo(tree.top())}, rooms};
+  const int kind = dice.upTo(4);
+  if (kind < 3) return {tree, kind < 2 ? Segment{} : randomLayers(tree, dice), rooms};
+  return {tree, {dice.between(1, 6), dice.upTo(tree.top()), dice.upTo(2) == 0}, rooms};
 }
 
 inline std::vector<Count> tasksAtLeaves(const Tree& tree, const Placement& placement) {
@@ -57,19 +77,29 @@ inline std::vector<Count> tasksAtLeaves(const Tree& tree, const Placement& place
   return placed;
 }
 
+inline std::map<DomainId, Count> tasksByDomain(const Tree& tree, const Placement& placement, int level) {
+  std::map<DomainId, Count> tasks;
+  for (const NodeTasks& each : placement)
+    tasks[tree.ancestor(0, tree.leafOf(each.node), level)] += each.tasks;
+  return tasks;
+}
+
 // All the tasks, in tree order, within the nodes' room and in whole segments.
 inline void expectLegal(const Room& room, const Placement& placement, Count tasks) {
-  std::map<DomainId, Count> perSegmentDomain;
   DomainId previous = -1;
   for (const NodeTasks& each : placement) {
     const DomainId leaf = room.tree().leafOf(each.node);
     EXPECT_TRUE(leaf > previous && each.tasks > 0 && each.tasks <= room.tasks(0)[leaf]);
-    perSegmentDomain[room.tree().ancestor(0, leaf, room.segment().level)] += each.tasks;
+
     tasks -= each.tasks;
     previous = leaf;
   }
   EXPECT_EQ(tasks, 0);
-  for (const auto& [domain, held] : perSegmentDomain) EXPECT_EQ(held % room.segment().size, 0);
+  for (const Segment& layer : layersOf(room.segment())) {
+    for (const auto& [domain, held] : tasksByDomain(room.tree(), placement, layer.level)) {
+      EXPECT_EQ(layer.spread ? held - layer.size : held % layer.size, 0);
+    }
+  }
 }
 
 }  // namespace cohort
