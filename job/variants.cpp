@@ -71,6 +71,7 @@ Variant variantIn(const std::string& partition, std::string_view queue, Request 
 
 void applyNote(const JobNote& note, Job& job) {
   job.neverBorrows = note.neverBorrows;
+  job.requeueable |= job.running && note.wasRequeueable;
   job.preemptions = note.preemptions;
   if (note.firstSubmitTime != 0) job.submitTime = note.firstSubmitTime;
   if (job.running) job.flavors = spelledOut(note.flavors, job);

@@ -181,6 +181,7 @@ Clock::time_point Service::step() {
   try {
     publisher_.follow(setup_, metrics_.observer(), now);
     if (!slurm::inCharge() || now == failedAt_) return next;
+    if (!std::exchange(hasTakenCharge_, true)) slurm::renewInflatedPriorities();
     if (now >= historyNotedAt_ + kHistoryPause) noteHistory(now);
     if (std::exchange(historyIsNew_, false)) unsavedHistory_ = history_;
     followAccounts(now);

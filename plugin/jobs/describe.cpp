@@ -118,6 +118,7 @@ Description describePending(slurm::JobRecord record, const JobFindings* findings
   JobNote& note = description.note;
   note.queue.clear();
   note.flavors.clear();
+  note.wasRequeueable = false;
   note.neverBorrows = options.neverBorrows || (cluster.settings().onlyRequeueableBorrow && !job.requeueable);
   addSlurmsTopology(description, record, cluster.planner().levels(), now);
   job.multifactor = record.priority();

@@ -137,6 +137,7 @@ void Mirror::readPending(JobRecord record, Entry& entry, Time now) {
   const bool isEligible = entry.status.phase == Phase::Eligible;
   entry.hasQueue = hasQueue(record);
   entry.isArray = record.arrayTasksLeft() > 0;
+  entry.ranRequeueable = false;
   const bool writes = entry.hasQueue && cluster_.enforces();
   if (isEligible && writes) record.backdateAge(readNote(record.systemComment()).firstSubmitTime);
   entry.priority = record.priority();
@@ -178,6 +179,9 @@ bool Mirror::otherPartsCanStart(JobId job, Time now) {
 
 void Mirror::readRunning(JobRecord record, Entry& entry, bool wasLeaving) {
   Description description = describeRunning(record, cluster_);
+  if (std::exchange(entry.ranRequeueable, record.requeueable()) && !record.requeueable()) {
+    description.note.wasRequeueable = description.job.requeueable = true;
+  }
   const Job& job = description.job;
   Planner& planner = cluster_.planner();
   planner.put(job);

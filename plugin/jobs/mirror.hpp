@@ -22,6 +22,7 @@ struct Entry {
   Standing standing = Standing::Outside;
   bool hasQueue = false;  // In any of its partitions. Nothing is written to other jobs.
   bool isArray = false;
+  bool ranRequeueable = false;  // When it was last read.
   int parts = 1;
   JobId leader = 0;
 

@@ -86,4 +86,7 @@ std::optional<JobRecord> findJob(JobId id);
 // Only under Locks or from hooks::select.
 void forEachJob(const std::function<void(JobRecord)>& visit);
 
+// Release 77b3efe added up to three billions to a priority, and Slurm does not renew that of a running job.
+void renewInflatedPriorities();
+
 }  // namespace cohort::slurm

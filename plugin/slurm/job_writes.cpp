@@ -56,4 +56,16 @@ void JobRecord::setExpectedStart(Time time) const {
   if (IS_JOB_PENDING((&job))) job.start_time = time < kNever ? time : 0;
 }
 
+void renewInflatedPriorities() {
+  constexpr uint32_t kBillion = 1'000'000'000;
+  for (auto* job : Items<job_record_t>(job_list)) {
+    const uint32_t saved = job->priority;
+    if (job->direct_set_prio != 0 || saved == 0 || JobRecord(job).priority() < kBillion) continue;
+    set_job_prio(job);
+    if (job->priority >= kBillion && !IS_JOB_PENDING(job))
+      job->priority = saved;  // The site's own are that high.
+    last_job_update = time(nullptr);
+  }
+}
+
 }  // namespace cohort::slurm

@@ -139,6 +139,17 @@ def test_no_victim_is_held_unless_its_user_has_asked(cluster):
     assert cluster.job(held).reason == "JobHeldUser"
 
 
+def test_turning_requeue_off_protects_no_running_job(cluster):
+    large = run_job(cluster, "--gres=gpu:8")
+    small = run_job(cluster, "--gres=gpu:1 --no-requeue")
+    cluster.run(f"scontrol update JobId={large} Requeue=0")
+    wait_until(lambda: "requeue=dropped" in cluster.job(large).system_comment, "the note")
+
+    run_job(cluster, "-p owner --gres=gpu:8")
+
+    assert [cluster.job(job).state for job in (large, small)] == ["PREEMPTED", "RUNNING"]
+
+
 def test_a_heterogeneous_victim_returns_whole(cluster):
     leader = int(cluster.sbatch("-p guest --gres=gpu:8 : -p guest --gres=gpu:8", script=exits(0)))
     wait_until((cluster.dir / f"work/up.{leader}").exists, "the script", timeout=120)
