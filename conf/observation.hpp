@@ -23,9 +23,9 @@ struct ObservedQueue {
   bool operator==(const ObservedQueue&) const = default;
 };
 
-constexpr std::array kObservedFigures{&ObservedQueue::sooner,         &ObservedQueue::soonerSeconds,
-                                      &ObservedQueue::later,          &ObservedQueue::victims,
-                                      &ObservedQueue::lostGpuSeconds, &ObservedQueue::lostCpuSeconds};
+inline constexpr std::array kObservedFigures{&ObservedQueue::sooner,         &ObservedQueue::soonerSeconds,
+                                             &ObservedQueue::later,          &ObservedQueue::victims,
+                                             &ObservedQueue::lostGpuSeconds, &ObservedQueue::lostCpuSeconds};
 
 struct Observation {
   Time since = 0;  // When the policy came into force.
