@@ -1,6 +1,7 @@
 """A victim loses only time, and nobody is preempted in vain."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 from .site import GRACE_TIME, KILL_WAIT
 from .snapshot import Job, Snapshot, Violation
@@ -38,8 +39,9 @@ class Victims:
     def see(self, snapshot: Snapshot) -> None:
         for job in snapshot.jobs:
             self._names[job.record] = job.name
-            if job.has_started:
-                self._last_starts[job.name] = max(job.start, self._last_starts.get(job.name, 0))
+            # A whole run may have passed between two snapshots.
+            ran_at = job.start if job.has_started else job.preempted_at
+            self._last_starts[job.name] = max(ran_at, self._last_starts.get(job.name, 0))
             if job.ended and (job.state == "CANCELLED" or job.name.endswith("-srun")):
                 self._gave_up.add(job.name)
         for job in snapshot.jobs:
@@ -47,7 +49,19 @@ class Victims:
             if job.preempted_at and (job.key, job.preempted_at) not in self.seen:
                 self.seen.add((job.key, job.preempted_at))
                 self._open.append(Preemption(job.id, self._names.get(job.preempted_by, ""), job.preempted_at))
-        self._open = [each for each in self._open if self._is_open(each, snapshot.time)]
+        heirs = self._heirs(snapshot)
+        self._open = [
+            replace(each, preemptor=heirs.get(each.preemptor, each.preemptor))
+            for each in self._open
+            if self._is_open(each, snapshot.time)
+        ]
+
+    def _heirs(self, snapshot: Snapshot) -> dict[str, str]:
+        """A preemptor may lose its room to a job that could preempt it at once. Then that has to start."""
+        rivals = (
+            (job, re.search(r"gave_way_to_job_(\d+)", job.reason)) for job in snapshot.having("PENDING")
+        )
+        return {job.name: self._names[rival[1]] for job, rival in rivals if rival and rival[1] in self._names}
 
     def _is_explained(self, time: float, *subjects: str) -> bool:
         return any(
@@ -57,7 +71,7 @@ class Victims:
 
     def _check_requeue(self, job: Job) -> None:
         """No script fails by itself, and an endless one does not complete."""
-        if job.held and job.preempted_at and not self._was_touched(job):
+        if job.reason.startswith(("JobHeld", "JobHold")) and job.preempted_at and not self._was_touched(job):
             raise Violation(f"the victim {job.id} is held: {job.reason}")
         if not job.requeueable or job.state not in ("COMPLETED", "FAILED", "PREEMPTED"):
             return
