@@ -158,6 +158,14 @@ bool LiveCluster::covers(const std::string& queue, const std::string& resource) 
   return found != covered_.end() && found->second.contains(resource);
 }
 
+bool LiveCluster::coversGpuTypes(const std::string& queue) const {
+  const auto found = covered_.find(queue);
+  const auto isTyped = [](const std::string& resource) {
+    return resource.starts_with(std::string(kGpu) + ':');
+  };
+  return found != covered_.end() && std::ranges::any_of(found->second, isTyped);
+}
+
 std::string LiveCluster::hostlist(std::span<const NodeId> nodes) const {
   std::vector<std::string> names;
   names.reserve(nodes.size());

@@ -80,6 +80,7 @@ class LiveCluster {
   std::shared_ptr<const NodeSet> share(NodeSet nodes);
   // Whether holding this resource counts against a quota of the queue.
   bool covers(const std::string& queue, const std::string& resource) const;
+  bool coversGpuTypes(const std::string& queue) const;
   std::string hostlist(std::span<const NodeId> nodes) const;
 
  private:

@@ -70,7 +70,8 @@ void Reasons::forecast(JobId job, Time now) {
   Entry* entry = mirror_.find(job);
   if (entry == nullptr || entry->standing != Standing::Waiting) return;
   const std::optional<Forecast> forecast = cluster_.planner().forecast(job);
-  entry->expectedStart = forecast && forecast->time < kNever ? std::max(now, forecast->time) : 0;
+  entry->expectedStart =
+      forecast ? std::max(now, forecast->time) : slurm::endOfReservations(*slurm::findJob(job), now);
   show(job, *entry);
 }
 

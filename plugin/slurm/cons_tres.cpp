@@ -87,6 +87,7 @@ class Call final : public Selection {
   void keepToGpuTypes(const Resources& planned) override {
     const std::string prefix = std::string(kGpu) + ':';
     Amount untyped = amountOf(planned, kGpu);
+    gpuTypes_.clear();
     for (const auto& [name, amount] : planned) {
       if (!name.starts_with(prefix) || amount == 0) continue;
       gpuTypes_.insert(name.substr(prefix.size()));

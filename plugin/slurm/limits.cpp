@@ -148,7 +148,10 @@ WaitReason limitReached(const PromisedStart& start, std::span<const PromisedStar
   if (!hasLicenses(job, others)) return WAIT_LICENSES;
   std::deque<AsBegun> begun;
   if ((accounting_enforce & ACCOUNTING_ENFORCE_LIMITS) != 0) {
-    for (const PromisedStart& other : others) begun.emplace_back(other);
+    // This is dear, and between two starts without victims, Slurm's own test at the start comes in time.
+    for (const PromisedStart& other : others) {
+      if (start.hasVictims || other.hasVictims) begun.emplace_back(other);
+    }
   }
   return accountingLimitReached(job, victims);
 }

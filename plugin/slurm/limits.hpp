@@ -12,6 +12,7 @@ WaitReason limitReached(JobRecord job);
 struct PromisedStart {
   JobRecord job;
   Choice choice;
+  bool hasVictims = false;
 };
 
 // The limit that would stop a start if the others had begun and the victims had gone, or 0.

@@ -119,6 +119,14 @@ std::optional<Terms> preflight(JobRecord record, const Choice& choice, Time now)
   return terms;
 }
 
+Time endOfReservations(JobRecord record, Time now) {
+  job_record_t& job = recordOf(record);
+  const WithChoice chosen(job, choicesOf(record).at(0));
+  if (chosen.obstacle() != WAIT_NO_REASON) return 0;
+  const Time start = UsableNodes(job, now, true).start();
+  return start > now ? start : 0;
+}
+
 NodeSet sharedNodes(JobRecord record, const Choice& choice) {
   job_record_t& job = recordOf(record);
   const WithChoice chosen(job, choice);

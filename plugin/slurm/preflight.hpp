@@ -46,6 +46,10 @@ struct Terms {
 // Nothing if the choice is closed to the job.
 std::optional<Terms> preflight(JobRecord job, const Choice& choice, Time now);
 
+// When reservations, such as one for maintenance, first let the job run for its whole time limit. 0 if none
+// is in its way, or if Slurm cannot tell.
+Time endOfReservations(JobRecord job, Time now);
+
 // The nodes that neither ExclusiveUser nor MCS keeps from the job now. Dear.
 NodeSet sharedNodes(JobRecord job, const Choice& choice);
 

@@ -24,7 +24,7 @@ void excludeOtherCores(const Slots& slots, bitstr_t* excluded, bitoff_t first) {
 
 }  // namespace
 
-UsableNodes::UsableNodes(job_record_t& job, Time start) : nodes_(bitmapOf({})) {
+UsableNodes::UsableNodes(job_record_t& job, Time start, bool mayWait) : nodes_(bitmapOf({})), start_(start) {
   if (job.part_ptr->node_bitmap == nullptr) return;
   bit_or(nodes(), job.part_ptr->node_bitmap);
   if (job.details->exc_node_bitmap != nullptr) bit_and_not(nodes(), job.details->exc_node_bitmap);
@@ -37,7 +37,7 @@ UsableNodes::UsableNodes(job_record_t& job, Time start) : nodes_(bitmapOf({})) {
 
   bitstr_t* left = nullptr;
   bool overlap = false;
-  const int status = job_test_resv(&job, &start, false, &left, &reserved_, &overlap, true);
+  const int status = job_test_resv(&job, &start_, mayWait, &left, &reserved_, &overlap, true);
   Bitmap unreserved(left);
   if (status != SLURM_SUCCESS || left == nullptr) unreserved = bitmapOf({});
   // Within its own reservation, a job does not wait for the nodes outside.

@@ -9,17 +9,20 @@ namespace cohort::slurm {
 // nor a reservation keeps from it if it starts at this time.
 class UsableNodes {
  public:
-  UsableNodes(job_record_t& job, Time start);
+  // With `mayWait`, the start is put off until reservations of all its nodes are over.
+  UsableNodes(job_record_t& job, Time start, bool mayWait = false);
   UsableNodes(const UsableNodes&) = delete;
   UsableNodes& operator=(const UsableNodes&) = delete;
   ~UsableNodes();
 
   bitstr_t* nodes() const { return nodes_.get(); }
+  Time start() const { return start_; }
   Reserved* reserved();
   bool lacksReservedNodes() const { return lacksReservedNodes_; }
 
  private:
   Bitmap nodes_;
+  time_t start_;
   bool lacksReservedNodes_ = false;
 #if SLURM_SINCE(23, 11)
   Reserved reserved_{};

@@ -149,10 +149,11 @@ bool Promises::isWithinLimits(const Promise& promise, JobRecord record, Time now
   for (const auto& [job, other] : promises_) {
     const std::optional<JobRecord> theirs =
         other.stage != Stage::Planned && find(job) != nullptr ? slurm::findJob(job) : std::nullopt;
-    if (theirs) others.push_back({*theirs, other.choice});
+    if (theirs) others.push_back({*theirs, other.choice, !other.start.victims.empty()});
   }
   const slurm::WaitReason limit =
-      slurm::limitReached({record, promise.choice}, others, recordsOf(reclaim_.victimsOf(record.id())));
+      slurm::limitReached({record, promise.choice, !promise.start.victims.empty()}, others,
+                          recordsOf(reclaim_.victimsOf(record.id())));
   if (limit != 0) backOff(record.id(), now, "", limit);
   return limit == 0;
 }

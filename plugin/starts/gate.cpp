@@ -23,6 +23,16 @@ std::string queueOf(const Selection& selection, const LiveCluster& cluster) {
   return std::string(cluster.chooser().queueOf(choice.partition, selection.job().account(), choice.qos));
 }
 
+// In the NUMA nodes that the planner chose, or else anywhere on these nodes, or else on some of them.
+bool placeInSlots(Selection& selection, const Promise& promise, std::span<const NodeId> nodes,
+                  const LiveCluster& cluster) {
+  if (const std::vector<slurm::Slots> slots = slotsOf(cluster, promise.start); !slots.empty()) {
+    if (selection.tryOn(nodes, true, slots)) return true;
+    if (!mayLeaveSlots(cluster, promise.topology)) return false;
+  }
+  return selection.tryOn(nodes, true) || (promise.topology.segmentSize == 0 && selection.tryOn(nodes, false));
+}
+
 }  // namespace
 
 void Gate::select(Selection& selection, bool mayPlan, Time now) {
@@ -54,7 +64,7 @@ void Gate::admit(Selection& selection, bool mayPlan, Time now) {
                             choice.qos == promise->choice.qos &&
                             choice.reservation == promise->choice.reservation;
   if (!isOurs && !isAsPromised) return selection.refuse();
-  selection.keepToGpuTypes(totalOf(promise->start.holdings));
+
   const std::vector<NodeId>& nodes = isOurs ? launching_->nodes : promise->nodes;
   if (selection.isPartial()) return static_cast<void>(selection.tryOn(nodes, false));
 
@@ -91,12 +101,13 @@ Promise* Gate::planOnTheSpot(JobRecord record, Time now) {
   return promises_.find(job);
 }
 
+// With the GPU types that the planner chose, or else with any, unless its queue is charged by type.
 bool Gate::place(Selection& selection, const Promise& promise, std::span<const NodeId> nodes) {
-  if (const std::vector<slurm::Slots> slots = slotsOf(cluster_, promise.start); !slots.empty()) {
-    if (selection.tryOn(nodes, true, slots)) return true;
-    if (!mayLeaveSlots(cluster_, promise.topology)) return false;
-  }
-  return selection.tryOn(nodes, true) || (promise.topology.segmentSize == 0 && selection.tryOn(nodes, false));
+  selection.keepToGpuTypes(totalOf(promise.start.holdings));
+  if (placeInSlots(selection, promise, nodes, cluster_)) return true;
+  if (cluster_.coversGpuTypes(promise.start.queue)) return false;
+  selection.keepToGpuTypes({});
+  return placeInSlots(selection, promise, nodes, cluster_);
 }
 
 // On its own nodes, or else within ever wider domains around them.
@@ -107,6 +118,8 @@ bool Gate::placeAnywhere(Selection& selection, const Promise& promise, const std
   };
   if (std::ranges::none_of(promise.nodes, isBusy) && place(selection, promise, promise.nodes)) return true;
   if (!mayLeaveSlots(cluster_, promise.topology)) return false;
+  selection.keepToGpuTypes(cluster_.coversGpuTypes(promise.start.queue) ? totalOf(promise.start.holdings)
+                                                                        : Resources());
   for (std::vector<NodeId>& nodes : promises_.widerPlacementsOf(promise, selection.job(), now)) {
     std::erase_if(nodes, isBusy);
     if (selection.tryOn(nodes, false)) return true;

@@ -159,6 +159,7 @@ void Promises::avoid(JobId job, Time now) {
   const std::vector<NodeId> nodes = nodesOf(promise.start.holdings);
   const std::string reason =
       reasonText(Reason::Room, "Slurm would not start it on " + cluster_.hostlist(nodes));
+  if (slurm::logsDetail()) slurm::logDetail(fmt::format("job {} is planned anew. {}", job, reason));
   const int failures = mirror_.findingsOf(job).failedStarts;
   const bool pauses = promise.hasPreempted || promise.array != 0 || failures >= kMostReplans;
   keepOff(job, nodes, now + (pauses ? kLongestAvoidance : Time{4} << failures), reason, now);

@@ -60,7 +60,7 @@ std::optional<Gate::Placement> Gate::rehearse(JobId job, const std::vector<NodeI
       if (selection.passThrough(withheld)) placement = {job, choice, record->nodes()};
       return;
     }
-    selection.keepToGpuTypes(totalOf(promise->start.holdings));
+
     if (!placeAnywhere(selection, *promise, taken, now)) return;
     const Resources allocated = totalOf(record->holdings());
     if (!isWithinQuota(*promise, allocated)) return;
