@@ -104,6 +104,22 @@ def test_max_jobs_of_an_association(cluster):
     check_limit(cluster, "--account=single", "AssocMaxJobsLimit")
 
 
+def test_promised_starts_count_against_max_jobs(cluster):
+    borrowers = [run_job(cluster, f"-p speech {NODE}") for _ in range(3)]
+    array = cluster.sbatch(f"-p vision --account=single --array=1-2 {NODE}")
+    cluster.wait_state(f"{array}_1", "RUNNING")
+    wait_reason(cluster, f"{array}_2", "AssocMaxJobsLimit")
+    assert sorted(cluster.job(job).restarts for job in borrowers) == ["0", "0", "1"]
+
+
+def test_a_limit_that_a_waiting_job_comes_to_exceed_takes_it_out_of_the_queue(cluster):
+    run_job(cluster, f"-p alone {NODE}")
+    waiting = cluster.sbatch(f"-p alone --qos=small {NODE}")
+    wait_reason(cluster, waiting, "CohortQuota")
+    run_job(cluster, "-p vision --qos=small --gres=gpu:1")
+    wait_reason(cluster, waiting, "QOSGrpGRES")
+
+
 def test_grptres_of_an_association(cluster):
     check_limit(cluster, "--account=capped", "AssocGrpGRES")
 
