@@ -81,6 +81,7 @@ EXTRA_DIST += tests/live/release.py
 EXTRA_DIST += tests/live/test_release_files.py
 EXTRA_DIST += tests/live/test_upgrade.py
 EXTRA_DIST += tests/live/test_accounting.py
+EXTRA_DIST += tests/live/test_accounts.py
 EXTRA_DIST += tests/live/test_adapter.py
 EXTRA_DIST += tests/live/test_bad_files.py
 EXTRA_DIST += tests/live/test_faults.py
