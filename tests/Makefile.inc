@@ -75,6 +75,7 @@ EXTRA_DIST += tests/install/test_install.py
 EXTRA_DIST += tests/install/test_plugins.py
 EXTRA_DIST += tests/launcher/test_launcher.py
 EXTRA_DIST += tests/live/conftest.py
+EXTRA_DIST += tests/live/dashboard.py
 EXTRA_DIST += tests/live/live.py
 EXTRA_DIST += tests/live/racks.py
 EXTRA_DIST += tests/live/release.py

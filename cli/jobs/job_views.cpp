@@ -70,7 +70,9 @@ std::vector<JobView> viewJobs(const Inputs& inputs, Planner& planner) {
 
 void foretellTurns(std::vector<JobView>& views, Planner& planner, Time now) {
   constexpr Count kMostTurns = 1000;
-  constexpr std::int64_t kMostAttempts = 50'000;  // Keeps a large cluster's listing quick.
+  // These keep a large cluster's listing quick. A plan may look at every job that waits.
+  constexpr std::int64_t kMostAttempts = 50'000;
+  constexpr Count kMostLooks = 1'000'000;
   std::unordered_map<JobId, JobView*> byId;
   std::set<std::tuple<Time, Time, JobId>> endings;
   Count turn = 0;
@@ -87,7 +89,8 @@ void foretellTurns(std::vector<JobView>& views, Planner& planner, Time now) {
   }
   const Count last = turn + std::min(waiting, kMostTurns);
   const std::int64_t limit = planner.attempts() + kMostAttempts;
-  while (turn < last && !endings.empty() && planner.attempts() < limit) {
+  for (Count looks = 0; turn < last && !endings.empty() && planner.attempts() < limit && looks < kMostLooks;
+       looks += waiting) {
     const auto [end, start, id] = endings.extract(endings.begin()).value();
     now = end < kNever ? std::max(now, end) : now + 1;
     planner.erase(id);

@@ -31,7 +31,8 @@ struct JobView {
 std::vector<JobView> viewJobs(const Inputs& inputs, Planner& planner);
 
 // Gives up to a thousand waiting jobs their turns, by letting the running ones end one by one, in the order
-// of their time limits and then of their age. This uses the planner up.
+// of their time limits and then of their age. The more jobs wait, the fewer get one. This uses the planner
+// up.
 void foretellTurns(std::vector<JobView>& views, Planner& planner, Time now);
 
 }  // namespace cohort

@@ -125,7 +125,8 @@ void listJobs(const Arguments& arguments) {
   const Inputs inputs = loadInputs(arguments.sources, true);
   Planner planner(inputs.policy, inputs.fabric, inputs.state);
   std::vector<JobView> views = viewJobs(inputs, planner);
-  foretellTurns(views, planner, inputs.state.now);
+  const auto needsTurn = [&](const JobView& view) { return view.wait && isListed(view, arguments); };
+  if (std::ranges::any_of(views, needsTurn)) foretellTurns(views, planner, inputs.state.now);
   std::erase_if(views, [&](const JobView& view) { return !isListed(view, arguments); });
   std::ranges::sort(views, {}, placeInListing);
 

@@ -36,9 +36,6 @@ class Metrics {
 
   // `members` count only the jobs that really run.
   std::string text(std::span<const MemberReport> members, const Policy& policy, Time now) const;
-  std::string text(std::span<const MemberReport> members, const Settings& settings, Time now) const {
-    return text(members, Policy{.settings = settings}, now);
-  }
 
   struct Histogram {
     std::vector<std::int64_t> counts;  // For each bucket alone. Empty before the first value.

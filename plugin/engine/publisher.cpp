@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "conf/published.hpp"
+#include "conf/usage_file.hpp"
 #include "plugin/engine/metrics.hpp"
 #include "plugin/slurm/controller.hpp"
 #include "plugin/slurm/parameters.hpp"
@@ -65,8 +66,8 @@ void Publisher::follow(const std::shared_ptr<const Setup>& setup, Observer& obse
   if (isNew || slurm::priorityParameters().size() != publishedSize_) publish();
 }
 
-void Publisher::publishUsage(const std::string& text) {
-  usageItem_ = publishedItem(kPublishedUsage, text);
+void Publisher::publishUsage(const History& history) {
+  usageItem_ = publishedItem(kPublishedUsage, usageText(history));
   publishedSize_ = SIZE_MAX;
 }
 

@@ -16,8 +16,8 @@ class Publisher {
   // Needs slurmctld's write lock on jobs. It is cheap while nothing changes. Faults of files are only logged.
   void follow(const std::shared_ptr<const Setup>& setup, Observer& observer, Time now);
 
-  // The histories of queues and users, as usageText() gives them, for the next follow().
-  void publishUsage(const std::string& text);
+  // Takes effect with the next follow().
+  void publishUsage(const History& history);
 
  private:
   bool followPartitions(Time now);

@@ -79,8 +79,8 @@ void Service::followAccounts(Time now) {
 }
 
 void Service::noteHistory(Time now) {
-  historyNotedAt_ = now;
   if (!engine_ || hasFailed_ || !remembersUsage(setup_->loaded.policy)) return;
+  historyNotedAt_ = now;
   history_ = engine_->cluster().planner().history();
   historyIsNew_ = true;
 }
@@ -183,7 +183,10 @@ Clock::time_point Service::step() {
     if (!slurm::inCharge() || now == failedAt_) return next;
     if (!std::exchange(hasTakenCharge_, true)) slurm::renewInflatedPriorities();
     if (now >= historyNotedAt_ + kHistoryPause) noteHistory(now);
-    if (std::exchange(historyIsNew_, false)) unsavedHistory_ = history_;
+    if (std::exchange(historyIsNew_, false)) {
+      unsavedHistory_ = history_;
+      publisher_.publishUsage(history_);
+    }
     followAccounts(now);
     follow(now);
     if (engine_) {

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from cluster import Nodes, Spec, wait_until
+from dashboard import prometheus_scraping, queries_of_dashboard
 from live import RECLAIM, flavor, policy, queue, run_job, settings, wait_reason
 
 GPU = "gres/gpu"
@@ -98,7 +99,7 @@ def test_jobs_are_listed_with_their_place_and_filtered(cluster, crowd):
     assert rows(cluster, "jobs --me -o JobID,Order,Flavor,Domain,Borrows,Reason") == [
         f"{own}||a100|r1|yes|",
         f"{borrower}||a100|r2|yes|",
-        f"{waiting}|1||||{cluster.job(waiting).reason}",
+        f"{waiting}|1||||{cluster.job(waiting).reason.replace(';', ',')}",
         f"{held}_[1-3]|||||JobHeldUser",
     ]
     assert rows(cluster, f"jobs -p speech -t PD -j {waiting} -o Name") == [r"a\x7cb\x1b[2J"]
@@ -111,9 +112,9 @@ def test_why_names_the_shortage_the_holders_and_the_time(cluster, crowd):
     (answer,) = ask(cluster, f"why {waiting}")["jobs"]
     a100, h100 = answer["obstacles"]
     assert (a100["needed"], a100["available"], h100["holders"]) == (8, 0, [])
-    assert a100["holders"] == [
-        {"partition": "vision", "amount": 32, "borrowed": 16, "jobs": [int(own), int(borrower)]}
-    ]
+    (holder,) = a100["holders"]
+    assert (holder["queue"], holder["amount"], holder["borrowed"]) == ("vision", 32, 16)
+    assert holder["jobs"] == [int(own), int(borrower)]
     end = cluster.run(f"squeue -h -j {borrower} -o %e", env={"SLURM_TIME_FORMAT": "%s"})
     assert answer["expected"]["time"] == int(end)
     assert "reclaimWithinCohort: Never" in cluster.run(f"scohort why {waiting}")
@@ -255,6 +256,13 @@ def test_observe_mode_is_pointed_out_and_summed_up(cluster):
     assert "preempted 1 job, at a loss of" in cluster.run("scohort observed")
 
 
+def test_past_use_is_published(cluster):
+    cluster.reconfigure(policy=policy(*FLAVORS, VISION, SPEECH, settings(usageHalfLife="1:00:00")))
+    wait_until(lambda: "cohort_usage=" in cluster.run("scontrol show config"), "the item", 90)
+    status = ask(cluster, "status")
+    assert ([each["history"] for each in status["queues"]], status["warnings"]) == ([0, 0], [])
+
+
 def test_a_login_node_needs_no_copy_of_the_policy(cluster, crowd):
     elsewhere = {"SCOHORT_POLICY": "/nonexistent/cohort.yaml"}
     assert rows(cluster, "-p vision --flavor a100 -o Used,Quota", env=elsewhere) == ["32|16"]
@@ -303,6 +311,15 @@ def test_metrics_follow_a_reclaim(cluster):
     if not shutil.which("promtool"):
         pytest.skip("promtool is not installed")
     subprocess.run(["promtool", "check", "metrics"], input=path.read_bytes(), check=True)
+
+
+@pytest.mark.skipif(not shutil.which("prometheus"), reason="needs prometheus")
+def test_prometheus_answers_every_query_of_the_dashboard(cluster):
+    cluster.reconfigure(policy=policy(*FLAVORS, VISION, SPEECH, settings(metricsFile="work/scraped.prom")))
+    run_job(cluster, "-p speech -N4 --gres=gpu:a100:8")
+    with prometheus_scraping(cluster.dir / "work/scraped.prom") as answer:
+        for query in queries_of_dashboard():
+            wait_until(lambda: answer(query), f"an answer to {query}", 90)
 
 
 @pytest.mark.skipif(
