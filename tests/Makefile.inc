@@ -96,6 +96,7 @@ EXTRA_DIST += tests/live/test_hazards.py
 EXTRA_DIST += tests/live/test_jobs.py
 EXTRA_DIST += tests/live/test_numa.py
 EXTRA_DIST += tests/live/test_obstacles.py
+EXTRA_DIST += tests/live/test_one_view.py
 EXTRA_DIST += tests/live/test_options.py
 EXTRA_DIST += tests/live/test_policy.py
 EXTRA_DIST += tests/live/test_preemption.py

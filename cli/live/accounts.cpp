@@ -37,6 +37,11 @@ std::map<std::string, Qos, std::less<>> loadQos() {
   forEachIn<slurmdb_qos_rec_t>(reply->qos_list, [&](const slurmdb_qos_rec_t& record) {
     Qos& qos = all[textOf(record.name)];
     qos.priority = given(record.priority);
+    qos.flags = record.flags;
+    if (record.preempt_exempt_time < NO_VAL) qos.exemptTime = record.preempt_exempt_time;
+    forEachIn<slurmdb_qos_rec_t>(reply->qos_list, [&](const slurmdb_qos_rec_t& other) {
+      if (hasBit(record.preempt_bitstr, other.id)) qos.preempts.push_back(textOf(other.name));
+    });
     for (std::uint32_t i = 0; record.grp_tres_ctld != nullptr && i < reply->tres_cnt; ++i) {
       if (record.grp_tres_ctld[i] >= NO_VAL64) continue;
       qos.grpTres += fmt::format("{}{}={}", qos.grpTres.empty() ? "" : ",", reply->tres_names[i],

@@ -2,7 +2,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
+#include <vector>
+
+#include "base/resources.hpp"
 
 namespace cohort::live {
 
@@ -12,6 +16,9 @@ std::map<std::string, std::string> loadAccountParents();
 struct Qos {
   std::string grpTres;  // Such as "cpu=64,gres/gpu=8".
   std::int64_t priority = 0;
+  unsigned flags = 0;
+  std::optional<Time> exemptTime;
+  std::vector<std::string> preempts;
 };
 
 std::map<std::string, Qos, std::less<>> loadQos();

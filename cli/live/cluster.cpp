@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "cli/live/libslurm.hpp"
 #include "job/gres.hpp"
+#include "topology/conf_lines.hpp"
 #include "topology/hostlist.hpp"
 
 namespace cohort::live {
@@ -51,7 +52,8 @@ Resources devicesIn(std::string_view list, bool unconsumed) {
   std::string plain;
   while (!list.empty()) {
     plain += takeField(list, "(");
-    takeField(list, ")");
+    if (const std::string_view detail = takeField(list, ")"); detail.starts_with("CNT:"))
+      plain += detail.substr(3);
   }
   std::string chosen;
   for (std::string_view rest = plain; !rest.empty();) {
@@ -65,8 +67,7 @@ Resources devicesIn(std::string_view list, bool unconsumed) {
 
 Node describe(const node_info_t& info, unsigned selectParameters) {
   Node node{info.name};
-  const std::string features = textOf(info.features);
-  for (std::string_view rest = features; !rest.empty();) node.features.emplace_back(takeField(rest, ","));
+  node.features = listOf(info.features);
   node.resources = parseDevices(textOf(info.gres));
   node.resources[std::string(kCpu)] = info.cpus_efctv;
   node.resources[std::string(kMemory)] = static_cast<Amount>(info.real_memory - info.mem_spec_limit);
@@ -93,6 +94,25 @@ void addNodes(ClusterView& cluster, const node_info_msg_t& message, const slurm_
   }
 }
 
+// Slurm 22.05 drops no_consume from what it shows of a node, once that has registered.
+void recoverUnconsumed([[maybe_unused]] ClusterView& cluster) try {
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0)
+  if (!isThere(confPath("slurm.conf"))) return;
+  for (const ConfLine& line : parseConfLines(readInput(confPath("slurm.conf"), kMostConfBytes))) {
+    const std::string* devices = line.find("Gres");
+    for (const auto& entry : devicesIn(devices != nullptr ? *devices : "", true))
+      cluster.unconsumed[entry.first];
+  }
+  for (auto& [gres, amounts] : cluster.unconsumed) {
+    for (NodeId id = 0; id < std::ssize(cluster.nodes); ++id) {
+      if (const auto own = cluster.nodes[id].resources.extract(gres)) amounts[id] = own.mapped();
+    }
+  }
+#endif
+} catch (const InputError&) {
+  // Slurm has accepted the file, and most sites have no such GRES.
+}
+
 void loadNodes(ClusterView& cluster, const slurm_conf_t& conf, std::span<const partition_info_t> partitions) {
   constexpr std::uint16_t kAll = SHOW_ALL | SHOW_FUTURE;
   const auto reply =
@@ -113,15 +133,20 @@ void loadNodes(ClusterView& cluster, const slurm_conf_t& conf, std::span<const p
 }
 
 template <typename SlurmList>
-void readDefaults(SlurmList list, PartitionDefaults& defaults) {
+void readDefaults(SlurmList list, PartitionRules& rules) {
   forEachIn<job_defaults_t>(list, [&](const job_defaults_t& entry) {
-    if (entry.type == JOB_DEF_CPU_PER_GPU) defaults.cpusPerGpu = static_cast<Amount>(entry.value);
-    if (entry.type == JOB_DEF_MEM_PER_GPU) defaults.memoryPerGpu = static_cast<Amount>(entry.value);
+    if (entry.type == JOB_DEF_CPU_PER_GPU) rules.cpusPerGpu = static_cast<Amount>(entry.value);
+    if (entry.type == JOB_DEF_MEM_PER_GPU) rules.memoryPerGpu = static_cast<Amount>(entry.value);
   });
 }
 
-PartitionDefaults defaultsOf(const partition_info_t& info, const slurm_conf_t& conf,
-                             const ClusterView& cluster, std::span<const NodeId> ids) {
+Admission admissionOf(const char* allowed, const char* denied) {
+  const std::string names = lowercase(textOf(allowed));
+  return {listOf(names != "all" ? names.c_str() : ""), listOf(lowercase(textOf(denied)).c_str())};
+}
+
+PartitionRules rulesOf(const partition_info_t& info, const slurm_conf_t& conf, const ClusterView& cluster,
+                       std::span<const NodeId> ids) {
   const auto hardware = std::make_shared<Hardware>();
   for (const NodeId id : ids) {
     const Resources& resources = cluster.nodes[id].resources;
@@ -129,18 +154,23 @@ PartitionDefaults defaultsOf(const partition_info_t& info, const slurm_conf_t& c
     if (layout.cores == 0) continue;
     hardware->add(resources, layout.sockets, (amountOf(resources, kCpu) + layout.cores - 1) / layout.cores);
   }
-  const std::uint32_t minutes = info.default_time != NO_VAL ? info.default_time : info.max_time;
-  PartitionDefaults defaults{
+
+  PartitionRules rules{
       .memory = info.def_mem_per_cpu != 0 ? info.def_mem_per_cpu : conf.def_mem_per_cpu,
-      .timeLimit = minutes < NO_VAL ? Time{minutes} * 60 : kNever,
+      .defaultTime = secondsIn(info.default_time != NO_VAL ? info.default_time : info.max_time),
+      .maxTime = secondsIn(info.max_time),
       .minNodes = given(info.min_nodes),
       .maxNodes = given(info.max_nodes),
       .maxCpusPerNode = given(info.max_cpus_per_node),
       .exclusive = info.max_share == 0,
+      .needsReservation = (info.flags & PART_FLAG_REQ_RESV) != 0,
+      .qos = textOf(info.qos_char),
+      .accountAdmission = admissionOf(info.allow_accounts, info.deny_accounts),
+      .qosAdmission = admissionOf(info.allow_qos, info.deny_qos),
       .hardware = hardware};
-  readDefaults(conf.job_defaults_list, defaults);
-  readDefaults(info.job_defaults_list, defaults);
-  return defaults;
+  readDefaults(conf.job_defaults_list, rules);
+  readDefaults(info.job_defaults_list, rules);
+  return rules;
 }
 
 void addPartitions(ClusterView& cluster, const slurm_conf_t& conf,
@@ -157,8 +187,20 @@ void addPartitions(ClusterView& cluster, const slurm_conf_t& conf,
     partition.preemptMode =
         slurm_preempt_mode_string(info.preempt_mode == NO_VAL16 ? conf.preempt_mode : info.preempt_mode);
     if (cluster.qos.contains(partition.qos)) partition.qosGrpTres = cluster.qos[partition.qos].grpTres;
-    cluster.defaults[info.name] = defaultsOf(info, conf, cluster, ids);
+    cluster.rules[info.name] = rulesOf(info, conf, cluster, ids);
   }
+}
+
+void readPreemption(const slurm_conf_t& conf, ClusterView& cluster) {
+  cluster.exemptTime = given(conf.preempt_exempt_time);
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+  for (const std::string& parameter : listOf(conf.preempt_params)) {
+    std::string_view value = parameter;
+    if (lowercase(takeField(value, "=")) == "min_exempt_priority") {
+      std::from_chars(value.begin(), value.end(), cluster.exemptPriority);
+    }
+  }
+#endif
 }
 
 // "1.50G" of memory, in MiB, or a plain number.
@@ -219,6 +261,8 @@ ClusterView loadCluster() {
   cluster.hasAccounting = textOf(conf->accounting_storage_type).ends_with("slurmdbd");
   cluster.memoryIsConsumable = (conf->select_type_param & kConsumableMemory) != 0;
   cluster.oneTaskPerCore = (conf->select_type_param & kOneTaskPerCore) != 0;
+  cluster.usersMayTop = lowercase(textOf(conf->sched_params)).find("enable_user_top") != std::string::npos;
+  readPreemption(*conf, cluster);
   cluster.configuredAt = conf->last_update;
   cluster.isAdministrator = getuid() == 0 || getuid() == conf->slurm_user_id;
   cluster.hidesJobs = (conf->private_data & PRIVATE_DATA_JOBS) != 0 && !cluster.isAdministrator;
@@ -228,6 +272,7 @@ ClusterView loadCluster() {
   const auto partitions =
       reply ? std::span(reply->partition_array, reply->record_count) : std::span<partition_info_t>();
   loadNodes(cluster, *conf, partitions);
+  recoverUnconsumed(cluster);
   if (reply) addPartitions(cluster, *conf, partitions);
   return cluster;
 }

@@ -14,16 +14,27 @@
 
 namespace cohort::live {
 
-// What a partition adds to its jobs' requests.
-struct PartitionDefaults {
+// A partition's AllowAccounts and DenyAccounts, or the same for QOS.
+struct Admission {
+  std::vector<std::string> allowed;  // Empty for all.
+  std::vector<std::string> denied;
+};
+
+// What a partition adds to its jobs' requests, and what it allows them.
+struct PartitionRules {
   Amount cpusPerGpu = 0;
   Amount memoryPerGpu = 0;
   std::uint64_t memory = 0;  // As a job's pn_min_memory.
-  Time timeLimit = kNever;
+  Time defaultTime = kNever;
+  Time maxTime = kNever;
   Count minNodes = 0;
   Count maxNodes = 0;
   Amount maxCpusPerNode = 0;
   bool exclusive = false;
+  bool needsReservation = false;
+  std::string qos;
+  Admission accountAdmission;
+  Admission qosAdmission;
   std::shared_ptr<const Hardware> hardware;
 };
 
@@ -51,6 +62,9 @@ struct ClusterView {
   bool hasAccounting = false;
   bool memoryIsConsumable = false;
   bool oneTaskPerCore = false;
+  bool usersMayTop = false;
+  Time exemptTime = 0;
+  std::int64_t exemptPriority = INT64_MAX;  // Jobs above it are never victims.
   Time configuredAt = 0;
   bool isAdministrator = false;  // This user is root or SlurmUser.
   // What PrivateData keeps from this user.
@@ -65,10 +79,10 @@ struct ClusterView {
   std::map<std::string, std::map<NodeId, Amount>> unconsumed;
   std::unordered_map<std::string, NodeId> nodeIds;
   std::vector<Partition> partitions;
-  std::map<std::string, PartitionDefaults, std::less<>> defaults;
+  std::map<std::string, PartitionRules, std::less<>> rules;
   std::map<std::string, Qos, std::less<>> qos;
-  std::vector<Reservation>
-      reservations;  // Those that have not ended, by their starts. loadJobs() reads them.
+  // Those that have not ended, by their starts. loadJobs() reads them.
+  std::vector<Reservation> reservations;
 
   // Of a host list. A node that is hidden is added, drained and without resources.
   std::vector<NodeId> idsOf(const char* hostlist);

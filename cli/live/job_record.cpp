@@ -24,14 +24,15 @@ Count minNodesOf(const slurm_job_info_t& job, const JobNote& note, Count maxNode
   return std::min(given(job.num_nodes), maxNodes);
 }
 
-void readNodeCounts(const slurm_job_info_t& job, const JobNote& note, const PartitionDefaults& defaults,
+void readNodeCounts(const slurm_job_info_t& job, const JobNote& note, const PartitionRules& rules,
                     Request& request) {
   request.maxNodes = isPending(job) ? given(job.max_nodes) : given(job.num_nodes);
 #ifdef JOB_IMPLICIT_MAX_NODES
   if ((job.bitflags & JOB_IMPLICIT_MAX_NODES) != 0) request.maxNodes = 0;
 #endif
-  request.minNodes = std::max(minNodesOf(job, note, request.maxNodes), defaults.minNodes);
-  request.nodeLimit = defaults.maxNodes;
+  request.minNodes =
+      std::max(minNodesOf(job, note, request.maxNodes), request.maxNodes > 0 ? 1 : rules.minNodes);
+  request.nodeLimit = rules.maxNodes;
   request.usesFewestNodes = (job.bitflags & USE_MIN_NODES) != 0;
   request.countedNodes = nodesCountedIn(textOf(job.features));
 }
@@ -58,17 +59,17 @@ Resources gresOf(const char* text, const ClusterView& cluster) {
 }
 
 // The N of "gres:gpu:N", unless that is only the default of the partition that Slurm tried last.
-Amount askedPerGpu(const slurm_job_info_t& job, const char* text, Amount PartitionDefaults::*field,
+Amount askedPerGpu(const slurm_job_info_t& job, const char* text, Amount PartitionRules::*field,
                    ClusterView& cluster) {
   const Amount amount = amountOf(parseGresRequest(textOf(text)), kGpu);
   const bool hasChoice = std::string_view(job.partition).find(',') != std::string_view::npos;
   for (std::string_view names = job.partition; hasChoice && !names.empty();) {
-    if (cluster.defaults[std::string(takeField(names, ","))].*field == amount) return 0;
+    if (cluster.rules[std::string(takeField(names, ","))].*field == amount) return 0;
   }
   return amount;
 }
 
-void readGres(const slurm_job_info_t& job, ClusterView& cluster, const PartitionDefaults& defaults,
+void readGres(const slurm_job_info_t& job, ClusterView& cluster, const PartitionRules& rules,
               Request& request) {
   request.gresPerJob = gresOf(job.tres_per_job, cluster);
   request.gresPerNode = gresOf(job.tres_per_node, cluster);
@@ -79,17 +80,17 @@ void readGres(const slurm_job_info_t& job, ClusterView& cluster, const Partition
     return;
   }
 
-  request.cpusPerGpu = askedPerGpu(job, job.cpus_per_tres, &PartitionDefaults::cpusPerGpu, cluster);
-  if (request.cpusPerGpu == 0 && (job.bitflags & JOB_CPUS_SET) == 0) request.cpusPerGpu = defaults.cpusPerGpu;
+  request.cpusPerGpu = askedPerGpu(job, job.cpus_per_tres, &PartitionRules::cpusPerGpu, cluster);
+  if (request.cpusPerGpu == 0 && (job.bitflags & JOB_CPUS_SET) == 0) request.cpusPerGpu = rules.cpusPerGpu;
   if (!cluster.memoryIsConsumable || (job.bitflags & JOB_MEM_SET) != 0) return;
-  request.memoryPerGpu = askedPerGpu(job, job.mem_per_tres, &PartitionDefaults::memoryPerGpu, cluster);
-  if (request.memoryPerGpu == 0) request.memoryPerGpu = defaults.memoryPerGpu;
+  request.memoryPerGpu = askedPerGpu(job, job.mem_per_tres, &PartitionRules::memoryPerGpu, cluster);
+  if (request.memoryPerGpu == 0) request.memoryPerGpu = rules.memoryPerGpu;
 }
 
-void readMemory(const slurm_job_info_t& job, const PartitionDefaults& defaults, Request& request) {
+void readMemory(const slurm_job_info_t& job, const PartitionRules& rules, Request& request) {
   const bool takesDefault = isPending(job) && (job.bitflags & JOB_MEM_SET) == 0 &&
                             std::string_view(job.partition).find(',') != std::string_view::npos;
-  const std::uint64_t memory = takesDefault ? defaults.memory : job.pn_min_memory;
+  const std::uint64_t memory = takesDefault ? rules.memory : job.pn_min_memory;
   if (memory == NO_VAL64 || request.memoryPerGpu > 0) return;
   const auto amount = static_cast<Amount>(memory & ~MEM_PER_CPU);
   ((memory & MEM_PER_CPU) != 0 ? request.memoryPerCpu : request.memoryPerNode) = amount;
@@ -155,20 +156,35 @@ std::vector<Cell> cellsOn(const slurm_job_info_t& job, int position, const Machi
   return cells;
 }
 
+// Threads that a job leaves idle get no memory, so what is given by the CPU is scaled to the job's total.
+std::vector<Amount> memoryOn(const slurm_job_info_t& job, const Request& request, const ClusterView& cluster,
+                             std::span<const NodeId> ids, const std::vector<Amount>& cpus,
+                             std::span<const Amount> gpus) {
+  const Amount total = amountOf(parseTres(textOf(job.tres_alloc_str)), kMemory);
+  if (request.memoryPerCpu > 0 && total > 0) return apportion(total, cpus);
+  std::vector<Amount> memory;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    memory.push_back(request.allMemory          ? amountOf(cluster.nodes[ids[i]].resources, kMemory)
+                     : request.memoryPerGpu > 0 ? request.memoryPerGpu * gpus[i]
+                                                : request.memoryPerNode + request.memoryPerCpu * cpus[i]);
+  }
+  return memory;
+}
+
 }  // namespace
 
 Request requestOf(const slurm_job_info_t& job, const JobNote& note, ClusterView& cluster,
                   const std::string& partition) {
-  const PartitionDefaults& defaults = cluster.defaults[partition];
+  const PartitionRules& rules = cluster.rules[partition];
   Request request;
-  request.exclusive = job.shared == JOB_SHARED_NONE || defaults.exclusive;
+  request.exclusive = job.shared == JOB_SHARED_NONE || rules.exclusive;
   request.oneTaskPerCore = cluster.oneTaskPerCore;
-  request.maxCpusPerNode = defaults.maxCpusPerNode;
-  request.hardware = defaults.hardware;
-  readNodeCounts(job, note, defaults, request);
+  request.maxCpusPerNode = rules.maxCpusPerNode;
+  request.hardware = rules.hardware;
+  readNodeCounts(job, note, rules, request);
   readTasks(job, request);
-  readGres(job, cluster, defaults, request);
-  if (cluster.memoryIsConsumable) readMemory(job, defaults, request);
+  readGres(job, cluster, rules, request);
+  if (cluster.memoryIsConsumable) readMemory(job, rules, request);
   return request;
 }
 
@@ -192,6 +208,7 @@ std::vector<Holding> holdingsOf(const slurm_job_info_t& job, const JobNote& note
   std::vector<Amount> gpus;
   for (int i = 0; i < std::ssize(ids); ++i) {
     holdings.push_back({ids[i], 1, parseDevices(devicesOn(job, i))});
+    for (const auto& gres : cluster.unconsumed) holdings[i].resources.erase(gres.first);
     gpus.push_back(amountOf(holdings[i].resources, kGpu));
     cpus.push_back(request.exclusive ? amountOf(cluster.nodes[ids[i]].resources, kCpu) : cpusOn(job, i));
   }
@@ -200,15 +217,14 @@ std::vector<Holding> holdingsOf(const slurm_job_info_t& job, const JobNote& note
   cpus = apportion(given(job.num_cpus), cpus);
   const std::vector<Count> tasks = apportion(given(job.num_tasks), cpus);
 
+  const std::vector<Amount> memory = memoryOn(job, request, cluster, ids, cpus, gpus);
+
   for (int i = 0; i < std::ssize(ids); ++i) {
     const Node& node = cluster.nodes[ids[i]];
-    const Amount memory = request.allMemory          ? amountOf(node.resources, kMemory)
-                          : request.memoryPerGpu > 0 ? request.memoryPerGpu * gpus[i]
-                                                     : request.memoryPerNode + request.memoryPerCpu * cpus[i];
     holdings[i].sharedGpus = indicesOf(devicesOn(job, i), {"shard", "mps"});
     holdings[i].tasks = std::max<Count>(tasks[i], 1);
     holdings[i].resources[std::string(kCpu)] = cpus[i];
-    if (memory > 0) holdings[i].resources[std::string(kMemory)] = memory;
+    if (memory[i] > 0) holdings[i].resources[std::string(kMemory)] = memory[i];
     if (!node.cells.empty()) holdings[i].cells = cellsOn(job, i, *machines.of(node.name), node, cpus[i]);
   }
   return holdings;

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <set>
 
-#include "base/fields.hpp"
 #include "cli/holdings.hpp"
 #include "cli/live/job_record.hpp"
+#include "cli/live/terms.hpp"
 #include "cli/live/usable_nodes.hpp"
 #include "core/teams/queue_chooser.hpp"
 #include "job/variants.hpp"
@@ -37,15 +37,8 @@ bool isEligible(const slurm_job_info_t& job, Time now) {
          job.state_reason == WAIT_NODE_NOT_AVAIL || job.state_reason == WAIT_TIME;
 }
 
-std::vector<std::string> listOf(const char* text) {
-  std::vector<std::string> names;
-  for (std::string_view rest = text != nullptr ? text : ""; !rest.empty();)
-    names.emplace_back(takeField(rest, ","));
-  return names;
-}
-
 // Of a list such as "ann,bob", or "-eve" for all others.
-bool admits(const std::string& list, const std::string& name) {
+bool entitles(const std::string& list, const std::string& name) {
   const std::vector<std::string> names = listOf(list.c_str());
   if (list.empty() || list.starts_with('-')) return std::ranges::count(names, '-' + name) == 0;
   return std::ranges::count(names, name) > 0;
@@ -59,6 +52,30 @@ void reshapeAsHeld(Job& job) {
   for (Holding& holding : job.holdings) {
     if (heldOn(job, {holding.node, holding.tasks}) == holding.resources) holding.resources.clear();
   }
+}
+
+// As in the plugin, a node counts as room for the first seconds in which it completes jobs.
+void settleCompletingNodes(std::span<const slurm_job_info_t> jobs, ClusterView& cluster, Time now) {
+  constexpr Time kPatience = 10;
+  std::set<NodeId> stuck;
+  for (const slurm_job_info_t& job : jobs) {
+    if ((job.job_state & JOB_COMPLETING) == 0 || now < job.end_time + kPatience) continue;
+    for (const NodeId node : cluster.idsOf(job.nodes)) stuck.insert(node);
+  }
+  for (NodeId node = 0; node < std::ssize(cluster.nodes); ++node) {
+    NodeState& state = cluster.nodes[node].state;
+    if (state == NodeState::Completing && !stuck.contains(node)) state = NodeState::Up;
+  }
+}
+
+// Slurm leaves a job with the priority of the partition that it has tried last.
+std::uint32_t highestPriorityOf(const slurm_job_info_t& job) {
+  std::uint32_t highest = job.priority;
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
+  const std::size_t count = job.priority_array != nullptr ? listOf(job.priority_array_names).size() : 0;
+  for (const std::uint32_t each : std::span(job.priority_array, count)) highest = std::max(highest, each);
+#endif
+  return highest;
 }
 
 JobInfo infoOf(const slurm_job_info_t& job) {
@@ -75,11 +92,12 @@ JobInfo infoOf(const slurm_job_info_t& job) {
 // Follows plugin/jobs/describe.cpp, to which tests/live/test_one_view.py holds it.
 class JobReader {
  public:
-  JobReader(ClusterView& cluster, const Policy& policy, const QueueChooser& chooser, const Machines& machines,
-            Time now)
+  JobReader(ClusterView& cluster, const Policy& policy,
+            const std::map<std::string, std::string>& accountParents, const Machines& machines, Time now)
       : cluster_(cluster),
-        settings_(policy.settings),
-        chooser_(chooser),
+        policy_(policy),
+        accountParents_(accountParents),
+        chooser_(policy, accountParents),
         machines_(machines),
         usable_(cluster, now),
         now_(now) {}
@@ -99,6 +117,11 @@ class JobReader {
   }
 
  private:
+  struct Choices {
+    std::vector<Variant> open;
+    std::vector<Variant> closed;
+  };
+
   const std::string& userOf(uid_t uid) {
     const auto [entry, isNew] = users_.try_emplace(uid);
     if (isNew) {
@@ -108,54 +131,95 @@ class JobReader {
     return entry->second;
   }
 
-  Variant variantOf(const slurm_job_info_t& record, JobNote note, const Request& request,
-                    const std::string& partition, const std::string& qos) {
-    if (cluster_.qos.contains(qos)) note.priority = cluster_.qos[qos].priority;
-    Variant variant = variantIn(partition, chooser_.queueOf(partition, textOf(record.account), qos), request,
-                                std::int64_t{record.nice} - NICE_OFFSET, note, settings_.jobDefaults);
+  bool isQueue(const std::string& name) const {
+    return std::ranges::find(policy_.queues, name, &ClusterQueue::name) != policy_.queues.end();
+  }
+
+  Variant variantOf(const slurm_job_info_t& record, const JobNote& note, const Request& request,
+                    const std::string& partition, const std::string& qos) const {
+    std::string_view queue = chooser_.queueOf(partition, textOf(record.account), qos);
+    if (holdsResources(record) && !queue.empty() && isQueue(note.queue)) queue = note.queue;
+    std::int64_t nice = std::int64_t{record.nice} - NICE_OFFSET;
+    if (cluster_.usersMayTop) nice = std::max<std::int64_t>(nice, 0);
+    Variant variant = variantIn(partition, queue, request, nice, note, policy_.settings.jobDefaults);
     variant.qos = qos;
     return variant;
   }
 
-  void readRunning(const slurm_job_info_t& record, const JobNote& note, Job& job) {
+  // A QOS that PrivateData hides has the note's.
+  std::int64_t qosPriority(const std::string& qos, const JobNote& note) const {
+    const auto found = cluster_.qos.find(qos);
+    return found != cluster_.qos.end() ? found->second.priority : note.priority;
+  }
+
+  void readRunning(const slurm_job_info_t& record, JobNote note, Job& job) {
     const std::string partition = listOf(record.partition).at(0);
+    const std::string qos = textOf(record.qos);
+    const std::int64_t priority = qosPriority(qos, note);
+    note.priority = note.flavors.empty() ? priority : std::min(note.priority, priority);
     const Request request = requestOf(record, note, cluster_, partition);
-    job.variant() = variantOf(record, note, request, partition, textOf(record.qos));
-    job.variant().reservation = textOf(record.resv_name);
-    if (record.time_limit != INFINITE)
-      job.variant().timeLimit = std::max<Time>(record.end_time - record.start_time, 0);
+    Variant& variant = job.variant() = variantOf(record, note, request, partition, qos);
+    variant.reservation = textOf(record.resv_name);
+    if (record.time_limit != INFINITE || record.preempt_time != 0) {
+      variant.timeLimit = std::max<Time>(record.end_time - record.start_time, 0);
+    }
     job.running = true;
     job.startTime = record.start_time;
-    job.protectedUntil = record.preemptable_time;
+    job.protectedUntil = record.priority > cluster_.exemptPriority ? kNever
+                         : record.preemptable_time != 0            ? record.preemptable_time
+                                                        : job.startTime + exemptTimeOf(variant, cluster_);
+    job.preemptClass = preemptClassOf(record, variant, policy_.settings);
     job.holdings = holdingsOf(record, note, request, cluster_, machines_);
   }
 
   void readPending(const slurm_job_info_t& record, const JobNote& note, Job& job) {
-    job.multifactor = record.priority;
+    job.multifactor = highestPriorityOf(record);
+    job.displaced = wasDisplaced(note);
     job.constraint = textOf(record.features);
     job.prefer = textOf(record.prefer);
     if (!choosesFromNodeList(record, note, cluster_)) job.requiredNodes = cluster_.idsOf(record.req_nodes);
+    Choices choices;
+    for (const std::string& reservation : reservationsOf(record, job)) {
+      for (const std::uint32_t minutes : minutesOf(record))
+        addVariants(record, note, reservation, minutes, choices);
+    }
+    // Slurm has found some open, by the reason that it gives.
+    job.variants = std::move(choices.open.empty() ? choices.closed : choices.open);
+    // Those without a queue mean nothing to the planner, but may have one under another policy.
+    std::ranges::stable_partition(job.variants,
+                                  [](const Variant& variant) { return !variant.queue.empty(); });
+  }
+
+  void addVariants(const slurm_job_info_t& record, JobNote note, const std::string& reservation,
+                   std::uint32_t minutes, Choices& choices) {
     std::vector<std::string> qosNames = listOf(record.qos);
     if (qosNames.empty()) qosNames.emplace_back();
-    std::vector<Variant> plain;
-    for (const std::string& partition : listOf(record.partition)) {
+    const bool isDrawn = record.resv_name == nullptr && !reservation.empty();
+    for (const std::string& partition : partitionsOf(record)) {
       const Request request = requestOf(record, note, cluster_, partition);
-      for (const std::string& qos : qosNames)
-        plain.push_back(variantOf(record, note, request, partition, qos));
-    }
-    job.variants.clear();
-    for (const std::string& reservation : reservationsOf(record, job)) {
-      for (const std::uint32_t minutes : minutesOf(record)) {
-        for (Variant variant : plain) {
-          variant.reservation = reservation;
-          variant.timeLimit = minutes == NO_VAL     ? cluster_.defaults[variant.partition].timeLimit
-                              : minutes == INFINITE ? kNever
-                                                    : Time{minutes} * 60;
-          usable_.narrow(record, variant);
-          job.variants.push_back(std::move(variant));
-        }
+      for (const std::string& qos : qosNames) {
+        note.priority = qosPriority(qos, note);
+        Variant variant = variantOf(record, note, request, partition, qos);
+        variant.reservation = reservation;
+        variant.timeLimit = timeLimitOf(record, minutes, variant, cluster_, now_);
+
+        usable_.narrow(record, variant);
+        if (isDrawn && variant.allowedNodes && std::ranges::count(*variant.allowedNodes, true) == 0) continue;
+        variant.exemptTime = exemptTimeOf(variant, cluster_);
+        variant.preemptableClasses = preemptableClassesOf(variant, cluster_, policy_.settings);
+        const bool open = isOpen(record, request, variant, cluster_, accountParents_);
+        (open ? choices.open : choices.closed).push_back(std::move(variant));
       }
     }
+  }
+
+  std::vector<std::string> partitionsOf(const slurm_job_info_t& record) const {
+    std::vector<std::string> names = listOf(record.partition);
+    std::ranges::stable_sort(names, std::greater(), [&](const std::string& name) {
+      const auto found = std::ranges::find(cluster_.partitions, name, &Partition::name);
+      return found != cluster_.partitions.end() ? found->priorityTier : 0;
+    });
+    return names;
   }
 
   static std::vector<std::uint32_t> minutesOf(const slurm_job_info_t& record) {
@@ -169,8 +233,8 @@ class JobReader {
     std::vector<std::string> names = listOf(record.resv_name);
     if (!names.empty()) return names;
     for (const Reservation& each : cluster_.reservations) {
-      if (each.magnetic && each.start <= now_ && job.leader == 0 && admits(each.users, job.user) &&
-          admits(each.accounts, job.account)) {
+      if (each.magnetic && each.start <= now_ && job.leader == 0 && entitles(each.users, job.user) &&
+          entitles(each.accounts, job.account)) {
         names.push_back(each.name);
       }
     }
@@ -179,8 +243,9 @@ class JobReader {
   }
 
   ClusterView& cluster_;
-  const Settings& settings_;
-  const QueueChooser& chooser_;
+  const Policy& policy_;
+  const std::map<std::string, std::string>& accountParents_;
+  const QueueChooser chooser_;
   const Machines& machines_;
   UsableNodes usable_;
   Time now_;
@@ -205,8 +270,8 @@ Jobs loadJobs(ClusterView& cluster, const Policy& policy, const Machines& machin
     for (const char* list : {record.nodes, record.req_nodes, record.exc_nodes}) cluster.idsOf(list);
   }
 
-  const QueueChooser chooser(policy, jobs.accountParents);
-  JobReader reader(cluster, policy, chooser, machines, now);
+  settleCompletingNodes(records, cluster, now);
+  JobReader reader(cluster, policy, jobs.accountParents, machines, now);
   std::set<JobId> incomplete;  // Heterogeneous jobs of which a part cannot start.
   for (const slurm_job_info_t& record : records) {
     const JobInfo& info = jobs.known.emplace_back(infoOf(record));

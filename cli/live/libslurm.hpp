@@ -11,11 +11,15 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
+#include "base/fields.hpp"
 #include "core/state.hpp"
 
 // Every release exports these, although slurm.h does not declare them.
 extern "C" {
+std::int64_t slurm_bit_size(bitstr_t* bitmap);
+int slurm_bit_test(bitstr_t* bitmap, std::int64_t bit);
 char* slurm_get_extra_conf_path(const char* name);
 char* slurm_job_state_string(std::uint32_t state);
 char* slurm_preempt_mode_string(std::uint16_t mode);
@@ -45,6 +49,19 @@ constexpr auto kFreeConf = slurm_free_conf;
 #endif
 
 inline std::string textOf(const char* text) { return text != nullptr ? text : ""; }
+
+inline std::vector<std::string> listOf(const char* text) {
+  std::vector<std::string> names;
+  for (std::string_view rest = text != nullptr ? text : ""; !rest.empty();)
+    names.emplace_back(takeField(rest, ","));
+  return names;
+}
+
+inline bool hasBit(bitstr_t* bitmap, std::int64_t bit) {
+  return bitmap != nullptr && bit < slurm_bit_size(bitmap) && slurm_bit_test(bitmap, bit) != 0;
+}
+
+inline Time secondsIn(std::uint32_t minutes) { return minutes < NO_VAL ? Time{minutes} * 60 : kNever; }
 
 // 0 for Slurm's two ways of saying that there is no number.
 inline Amount given(std::uint16_t number) { return number >= NO_VAL16 ? 0 : number; }

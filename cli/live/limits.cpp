@@ -8,12 +8,6 @@
 #include "base/text.hpp"
 #include "cli/live/libslurm.hpp"
 
-// Every release exports these, although slurm.h does not declare them.
-extern "C" {
-std::int64_t slurm_bit_size(bitstr_t* bitmap);
-int slurm_bit_test(bitstr_t* bitmap, std::int64_t bit);
-}
-
 namespace cohort::live {
 namespace {
 
@@ -40,10 +34,9 @@ void addQos(const assoc_mgr_info_msg_t& reply, const QosNames& names, const slur
     qos.preemptMode =
         slurm_preempt_mode_string(record.preempt_mode != 0 ? record.preempt_mode : conf.preempt_mode);
     qos.priority = given(record.priority);
-    bitstr_t* const victims = record.preempt_bitstr;
+
     for (const auto& [id, name] : names) {
-      if (victims != nullptr && id < slurm_bit_size(victims) && slurm_bit_test(victims, id) != 0)
-        qos.preempts.insert(name);
+      if (hasBit(record.preempt_bitstr, id)) qos.preempts.insert(name);
     }
   });
 }

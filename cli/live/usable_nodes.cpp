@@ -7,6 +7,14 @@
 #include "job/gres.hpp"
 
 namespace cohort::live {
+namespace {
+
+// The planner itself sees to those of one task.
+Amount leastCpusOf(const slurm_job_info_t& job) {
+  return job.pn_min_cpus > job.cpus_per_task ? given(job.pn_min_cpus) : 0;
+}
+
+}  // namespace
 
 void UsableNodes::narrow(const slurm_job_info_t& job, Variant& variant) {
   const std::span<const Reservation> all = cluster_.reservations;
@@ -15,10 +23,10 @@ void UsableNodes::narrow(const slurm_job_info_t& job, Variant& variant) {
   Resources unconsumed = parseGresRequest(cluster_.unconsumed.empty() ? "" : textOf(job.tres_per_node));
   std::erase_if(unconsumed, [&](const auto& gres) { return !cluster_.unconsumed.contains(gres.first); });
 
-  const auto [entry, isNew] = known_.try_emplace(
-      fmt::format("{} {} {} {} {} {} {} {} {}", variant.partition, textOf(job.exc_nodes), variant.reservation,
-                  met.size(), unconsumed.empty() ? "" : job.tres_per_node, job.pn_min_tmp_disk,
-                  job.sockets_per_node, job.cores_per_socket, job.threads_per_core));
+  const auto [entry, isNew] = known_.try_emplace(fmt::format(
+      "{} {} {} {} {} {} {} {} {} {}", variant.partition, textOf(job.exc_nodes), variant.reservation,
+      met.size(), unconsumed.empty() ? "" : job.tres_per_node, job.pn_min_tmp_disk, job.sockets_per_node,
+      job.cores_per_socket, job.threads_per_core, leastCpusOf(job)));
   Usable& usable = entry->second;
   if (isNew) {
     NodeSet nodes = suitable(job, variant.partition, unconsumed);
@@ -44,7 +52,7 @@ NodeSet UsableNodes::suitable(const slurm_job_info_t& job, const std::string& pa
       return amounts.contains(id) && amounts.at(id) >= gres.second;
     };
     nodes[id] = nodes[id] && cluster_.tmpDisks[id] >= given(job.pn_min_tmp_disk) &&
-                layout.sockets >= given(job.sockets_per_node) &&
+                cpus >= leastCpusOf(job) && layout.sockets >= given(job.sockets_per_node) &&
                 layout.cores >= given(job.cores_per_socket) * layout.sockets &&
                 cpus > (given(job.threads_per_core) - 1) * layout.cores &&
                 std::ranges::all_of(unconsumed, hasEnough);

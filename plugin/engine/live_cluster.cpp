@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "conf/audit/audit.hpp"
+#include "conf/state_file.hpp"
 #include "topology/hostlist.hpp"
 
 namespace cohort {
@@ -35,6 +37,10 @@ LiveCluster::LiveCluster(ClusterFacts facts, bool announce)
     state.nodes.push_back(std::move(info.node));
   }
   const std::vector<std::string> mismatches = setup().machines.attach(state.nodes, layouts);
+
+  for (const Node& node : state.nodes) {
+    if (slurm::logsDetail()) slurm::logDetail("sees node " + stateLineOf(node));
+  }
 
   Policy policy = setup().loaded.policy;
   adoptCohorts(policy, qosOfQueues(facts_.partitions));

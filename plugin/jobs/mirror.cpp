@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "conf/state_file.hpp"
 #include "job/options.hpp"
 #include "plugin/slurm/accounting.hpp"
 
@@ -17,6 +18,12 @@ using slurm::Phase;
 constexpr Time kLongestBackoff = 30;
 
 bool holdsResources(Phase phase) { return phase == Phase::Running || phase == Phase::Suspended; }
+
+// The line is that of `scohort dump`, so that the two views can be compared.
+void tellPlanner(LiveCluster& cluster, const Job& job) {
+  if (slurm::logsDetail()) slurm::logDetail("sees job " + stateLineOf(job, cluster.planner().nodes()));
+  cluster.planner().put(job);
+}
 
 // Drops what has lapsed, and returns when the rest will.
 Time lapse(JobFindings& findings, Time now) {
@@ -160,7 +167,7 @@ void Mirror::readPending(JobRecord record, Entry& entry, Time now) {
       isEligible && !description.job.variants.empty() && otherPartsCanStart(record.id(), now);
   if (couldStart && description.error.empty()) {
     entry.standing = Standing::Waiting;
-    cluster_.planner().put(description.job);
+    tellPlanner(cluster_, description.job);
     return touch();
   }
   entry.reason = couldStart ? reasonText(Reason::Topology, description.error) : "";
@@ -184,7 +191,7 @@ void Mirror::readRunning(JobRecord record, Entry& entry, bool wasLeaving) {
   }
   const Job& job = description.job;
   Planner& planner = cluster_.planner();
-  planner.put(job);
+  tellPlanner(cluster_, job);
   touch();
   entry.standing = Standing::Running;
   entry.reason.clear();
