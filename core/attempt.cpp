@@ -114,20 +114,42 @@ class Attempter {
   Attempt result_;
 };
 
-// The admission of the largest size above `fits`, if there is one, by bisection.
+bool hasPreferredNodes(const Admission& admission) {
+  return admission.fit.alternative->merelyPreferred && admission.fit.alternative->cellLevel == 0;
+}
+
+// The admission of the largest size above `fits`, if there is one, by bisection. As in Slurm, a job does not
+// grow beyond the nodes of its --prefer.
 template <typename Resized>
 void growTo(Cluster& cluster, Holds& holds, Time now, Count fits, Count most, Resized resized,
             Admission& admission) {
   while (fits < most) {
     const Count middle = (fits + most + 1) / 2;
     const Workload larger = resized(middle);
-    if (Attempt result = attempt(cluster, holds, larger, now, Depth::WithoutVictims); result.admission) {
+    Attempt result = attempt(cluster, holds, larger, now, Depth::WithoutVictims);
+    if (result.admission && (hasPreferredNodes(*result.admission) || !hasPreferredNodes(admission))) {
       place(cluster, admission = std::move(*result.admission));
       fits = middle;
     } else {
       most = middle - 1;
     }
   }
+}
+
+void growPart(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Admission& admission) {
+  const Count step = workload.kind->segment.size;
+  const auto withTasks = [&](Count steps) {
+    Workload larger = workload;
+    larger.tasks = steps * step;
+    return larger;
+  };
+  const auto withNodes = [&](Count nodes) {
+    Workload wider = workload;
+    wider.kind = std::make_shared<Kind>(workload.kind->spreadOver(nodes));
+    return wider;
+  };
+  growTo(cluster, holds, now, workload.tasks / step, workload.maxTasks / step, withTasks, admission);
+  growTo(cluster, holds, now, std::ssize(admission.footprint), workload.wantedNodes, withNodes, admission);
 }
 
 }  // namespace
@@ -172,22 +194,23 @@ void place(Cluster& cluster, Admission& admission) {
   admission.footprint = cluster.placer.place(admission.fit, cluster.domainOwners.of(admission.demand));
 }
 
-void grow(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Admission& admission) {
-  place(cluster, admission);
-  if (!admission.victims.empty()) return;
-  const Count step = workload.kind->segment.size;
-  const auto withTasks = [&](Count steps) {
-    Workload larger = workload;
-    larger.tasks = steps * step;
-    return larger;
-  };
-  const auto withNodes = [&](Count nodes) {
-    Workload wider = workload;
-    wider.kind = std::make_shared<Kind>(workload.kind->spreadOver(nodes));
-    return wider;
-  };
-  growTo(cluster, holds, now, workload.tasks / step, workload.maxTasks / step, withTasks, admission);
-  growTo(cluster, holds, now, std::ssize(admission.footprint), workload.wantedNodes, withNodes, admission);
+void grow(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now,
+          std::span<Admission> admissions) {
+  for (Admission& admission : admissions) place(cluster, admission);
+  if (std::ranges::any_of(admissions, [](const Admission& each) { return !each.victims.empty(); })) return;
+  if (parts.size() == 1) return growPart(cluster, holds, parts[0], now, admissions[0]);
+  const std::vector<Amount> nothing(cluster.nodeTable.resources().size());
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    if (parts[part].maxTasks == 0 && parts[part].wantedNodes == 0) continue;
+    const Caps caps(cluster);
+    std::deque<WithDemand> demands;
+    for (const Admission& other : admissions) {
+      if (&other == &admissions[part]) continue;
+      demands.emplace_back(other.demand);
+      for (const Allocation& allocation : other.footprint) cluster.nodeTable.cap(allocation.leaf, nothing);
+    }
+    growPart(cluster, holds, parts[part], now, admissions[part]);
+  }
 }
 
 }  // namespace cohort::core

@@ -36,7 +36,9 @@ std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<cons
 // Fills in the footprint, unless the admission has one.
 void place(Cluster& cluster, Admission& admission);
 
-// Gives a job with a range of sizes as many more tasks or nodes as it can have without victims.
-void grow(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Admission& admission);
+// Gives each part of a job that has a range of sizes as many more tasks or nodes as it can have without
+// victims.
+void grow(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now,
+          std::span<Admission> admissions);
 
 }  // namespace cohort::core

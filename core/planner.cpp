@@ -112,9 +112,9 @@ struct Planner::Parts {
 
   void carryOut(Decision decision, std::vector<Start>& starts) {
     const std::size_t first = starts.size();
+    grow(cluster, holds, decision.workloads, now, decision.admissions);
     for (std::size_t i = 0; i < decision.workloads.size(); ++i) {
       const Workload& workload = decision.workloads[i];
-      if (workload.leader == 0) grow(cluster, holds, workload, now, decision.admissions[i]);
 
       starts.push_back({.job = workload.id,
                         .variant = static_cast<std::size_t>(workload.variant),

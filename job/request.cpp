@@ -51,8 +51,10 @@ class Shaper {
     if (!perTask_.empty() && tasks_ == 0 && request.tasksPerNode == 0) deriveTasksFromGpus();
     countNodes();
     if (request.tasksPerGpu > 0) tieTasksToGpus();
-    // cons_tres takes as many nodes of a range as it can, unless it has a total of some GRES to collect.
-    if (request.maxNodes > 0 && !request.usesFewestNodes && perJob_.empty() && perTask_.empty()) {
+    // Slurm takes as many nodes of a range as it can, unless it has a total of some GRES or of some features'
+    // nodes to collect.
+    const bool collects = !perJob_.empty() || !perTask_.empty() || request.countedNodes > 0;
+    if (request.maxNodes > 0 && !request.usesFewestNodes && !collects) {
       wantedNodes_ = std::min(mostNodes_, boundOf(request.tasks));
     }
     std::erase_if(perJob_, [&](const auto& gres) {

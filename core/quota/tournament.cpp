@@ -5,8 +5,12 @@ namespace {
 
 Standing standingOf(const Cluster& cluster, const Bid& bid, const Tenant& tenant) {
   const auto& [workload, demand, distance] = bid;
-  Standing standing{
-      cluster.sharesFairly() ? 0 : distance, {}, -workload->precedence, workload->submitTime, workload->id};
+  Standing standing{cluster.sharesFairly() ? 0 : distance,
+                    {},
+                    -workload->precedence,
+                    workload->submitTime,
+                    workload->id,
+                    workload->ordinal};
   if (!cluster.sharesFairly() || tenant.parent == nullptr) return standing;
   const WithDemand withJob(demand);
   standing.share = tenant.share();

@@ -19,6 +19,7 @@ struct Standing {
   std::int64_t lowPriority = 0;
   Time submitTime = 0;
   JobId id = 0;
+  int ordinal = 0;  // Of one job in several queues, its earlier variant.
 
   auto operator<=>(const Standing&) const = default;
 };

@@ -179,6 +179,9 @@ bool probe(JobRecord record, const Choice& choice, uint16_t mode, const std::fun
       SLURM_SUCCESS) {
     return false;
   }
+  const auto counted = static_cast<uint32_t>(nodesCountedIn(viewOf(job.details->features)));
+  test.minNodes = std::max(test.minNodes, std::min(counted, test.maxNodes));
+  test.wantedNodes = std::max(test.wantedNodes, test.minNodes);
   const Override features(job.details->features_use, job.details->features);
   const Override featureList(job.details->feature_list_use, job.details->feature_list);
   const Override flags(job.bit_flags);

@@ -30,6 +30,9 @@ bool placeInSlots(Selection& selection, const Promise& promise, std::span<const 
     if (selection.tryOn(nodes, true, slots)) return true;
     if (!mayLeaveSlots(cluster, promise.topology)) return false;
   }
+  // Where cons_tres takes all the nodes unasked, it also lays out the tasks as it does by itself.
+  if (nodes.size() > 1 && selection.tryOn(nodes, false) && selection.job().nodes().size() == nodes.size())
+    return true;
   return selection.tryOn(nodes, true) || (promise.topology.segmentSize == 0 && selection.tryOn(nodes, false));
 }
 

@@ -99,10 +99,31 @@ def test_the_real_allocation_cannot_exceed_the_quota(cluster):
         ("-N3 -C old|right -x c01", {"a01", "a02", "c02"}),
         ("-N3 -C [old*2&right*1] -x c01", {"a01", "a02", "c02"}),
         ("-N3 -C right*2 -w b01", {"b01", "c01", "c02"}),
+        ("-N1-3 --prefer=right", {"c01", "c02"}),
+        ("-N1-3 -C right*2", {"c01", "c02"}),
     ],
 )
 def test_a_job_gets_the_nodes_that_it_asks_for(cluster, request_, expected):
     assert set(nodes_of(cluster, run_job(cluster, f"--gres=gpu:8 {request_}"))) == expected
+
+
+def test_a_job_of_two_queues_starts_in_the_higher_tier(cluster):
+    cluster.reconfigure(
+        partitions={"vision": "", "audio": "", "zoo": "PriorityTier=2"},
+        policy=policy(flavor("a100"), *map(whole_queue, ["vision", "audio", "zoo"])),
+    )
+    for partitions in ("audio,zoo,vision", "vision,audio,zoo"):
+        assert cluster.job(run_job(cluster, f"-p {partitions}")).partition == "zoo"
+
+
+def test_a_part_of_a_heterogeneous_job_takes_the_most_of_its_range(cluster):
+    job = cluster.sbatch("-N1-4 -C new : -w b01")
+    cluster.wait_state(f"{job}+0", "RUNNING")
+    assert nodes_of(cluster, f"{job}+0") == ["b02", "c01", "c02"]
+
+
+def test_a_constraint_with_counts_starts_immediately(cluster):
+    assert cluster.run("salloc --immediate -C right*2 printenv SLURM_JOB_NODELIST") == "c[01-02]\n"
 
 
 def test_a_preference_is_only_that(cluster):
