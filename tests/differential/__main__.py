@@ -19,15 +19,16 @@ parser.add_argument("--seed", type=int, default=1, help="of the first site; the 
 parser.add_argument("--sites", type=int, default=50)
 parser.add_argument("--requests", type=int, default=100, help="for each site")
 parser.add_argument("--jobs", type=int, default=8, help="sites at work at once")
-parser.add_argument("lines", nargs="*", type=submission, help="requests from a report, in place of random ones")
+parser.add_argument(
+    "lines", nargs="*", type=submission, help="requests from a report, in place of random ones"
+)
 options = parser.parse_args()
 
 total = Counter()
 with ThreadPoolExecutor(options.jobs) as pool:
     seeds = range(options.seed, options.seed + options.sites)
     for site in as_completed(pool.submit(compare, seed, options.requests, options.lines) for seed in seeds):
-        verdicts, report = site.result()
-        total += verdicts
-        print(report, end="", flush=True)
+        total += site.result()
+        print(f"{total.total()} done", file=sys.stderr, flush=True)
 print(f"{total.total()} requests:", ", ".join(f"{count} {verdict}" for verdict, count in total.most_common()))
 sys.exit(total["mismatch"] > 0)

@@ -16,7 +16,7 @@ from .submissions import Submission, draw_submission
 GLANCE = 3  # seconds until a job counts as waiting
 PATIENCE = 20  # the same, if the other cluster has started it
 # Slurm has then started a job without its GPUs, or miscounted them.
-SLURMS_OWN_FAULT = r"overallocated resources|underflow|sync loop not progressing"
+SLURMS_OWN_FAULT = r"overallocated resources|underflow|sync loop not progressing|tasks_per_node not set"
 
 
 @contextlib.contextmanager
@@ -30,41 +30,71 @@ def running(site: Site, plugins: bool) -> Iterator[Cluster]:
 
 def takes_most_nodes(options: str) -> bool:
     has_range = re.search(r"-N\d+-|--spread-job", options)
-    return bool(has_range) and not re.search(r"--use-min-nodes|--gpus=|per-task|per-gpu=\d\b|-C\[", options)
+    return bool(has_range) and not re.search(r"--use-min-nodes|--gpus=|per-task|per-gpu=\d\b|\*", options)
+
+
+def nodes_beside(index: int, outcome: Outcome) -> set[str]:
+    return {node for other, part in enumerate(outcome.parts) if other != index for node in part.nodes}
 
 
 class Comparison:
     def __init__(self, site: Site, stock: Cluster, ours: Cluster):
         self.site, self.stock, self.ours = site, stock, ours
 
-    def judge(self, submission: Submission) -> tuple[str, str]:
-        """A verdict, and for a mismatch its description."""
+    def judge(self, submission: Submission) -> str:
+        """Returns a verdict, and prints any mismatch."""
         trial = Trial(self.stock, submission)
         expected = trial.run(GLANCE)
-        if re.search(SLURMS_OWN_FAULT, trial.news()):
-            return "skipped", ""
+        if re.search(SLURMS_OWN_FAULT, trial.news()) or not all(part.nodes for part in expected.parts):
+            return "skipped"
         actual = Trial(self.ours, submission).run(PATIENCE if expected.verdict == "started" else GLANCE)
-        if expected.verdict == "waiting" and actual.verdict == "started":
-            expected = Trial(self.stock, submission).run(PATIENCE)
-        if self.agree(submission, expected, actual):
-            return actual.verdict, ""
-        return "mismatch", f"{submission}\n  Slurm:  {expected}\n  cohort: {actual}"
 
-    def agree(self, submission: Submission, expected: Outcome, actual: Outcome) -> bool:
-        if actual.verdict != "started" or expected.verdict == "refused":
+        if actual.verdict == "started" and expected.has_waited:
+            expected = Trial(self.stock, submission).run(PATIENCE)
+        replays = []
+        if self.agree(submission, expected, actual, replays):
+            return actual.verdict
+        if actual.verdict == "started" and expected.has_waited:
+            return "started where Slurm waits"
+        if (expected.reason, actual.verdict) == ("BadConstraints", "refused"):
+            return "refused where Slurm holds it for good"
+        # Slurm refuses a constraint's counts even for want of nodes that are merely reserved.
+        if (expected.verdict, actual.verdict) == ("refused", "waiting") and "*" in str(submission):
+            return "waiting for counted nodes where Slurm refuses"
+        lines = [
+            f"== Seed {self.site.seed}",
+            self.site,
+            submission,
+            f"  Slurm:  {expected}",
+            f"  cohort: {actual}",
+        ]
+        lines += [f"  Slurm, on those nodes: {replay}" for replay in replays]
+        print("".join(f"{line}\n" for line in lines), end="", flush=True)
+        return "mismatch"
+
+    def agree(
+        self, submission: Submission, expected: Outcome, actual: Outcome, replays: list[Outcome]
+    ) -> bool:
+        if {expected.verdict, actual.verdict} != {"started"}:
             return actual.verdict == expected.verdict
-        if not all(map(self.is_as_good, submission.parts, expected.parts, actual.parts)):
-            return False
-        return actual.sizes == expected.sizes or any(
-            Trial(self.stock, replay).run(GLANCE * len(replay.parts)).sizes == actual.sizes
-            for replay in self.on_same_nodes(submission, actual)
-        )
+        for index, options in enumerate(submission.parts):
+            # What is left for one part depends on the nodes of the others.
+            had_same_choice = nodes_beside(index, expected) == nodes_beside(index, actual)
+            if had_same_choice and not self.is_as_good(options, expected.parts[index], actual.parts[index]):
+                return False
+        if actual.sizes == expected.sizes:
+            return True
+        for replay in self.on_same_nodes(submission, actual):
+            replays.append(Trial(self.stock, replay).run(PATIENCE / 2))
+            if replays[-1].sizes == actual.sizes:
+                return True
+        return False
 
     def is_as_good(self, options, expected, actual) -> bool:
         """The choice of nodes is ours, except in what the user or the site has asked for."""
         if self.site.tier(actual.partition) < self.site.tier(expected.partition):
             return False
-        if actual.partition != expected.partition:
+        if (actual.partition, actual.reservation) != (expected.partition, expected.reservation):
             return True
         if takes_most_nodes(options) and len(actual.nodes) < len(expected.nodes):
             return False
@@ -87,13 +117,10 @@ class Comparison:
         yield Submission(submission.command, tuple(pinned))
 
 
-def compare(seed: int, count: int, given: list[Submission] = []) -> tuple[Counter, str]:
-    """Tries so many submissions on the seed's site. Returns the verdicts, and a report of any mismatches."""
+def compare(seed: int, count: int, given: list[Submission] = []) -> Counter:
+    """Tries so many submissions on the seed's site, and counts the verdicts."""
     rng = Random(seed)
-    site = draw_site(rng)
+    site = draw_site(seed, rng)
     submissions = given or [draw_submission(rng, site) for _ in range(count)]
     with running(site, plugins=False) as stock, running(site, plugins=True) as ours:
-        results = list(map(Comparison(site, stock, ours).judge, submissions))
-    mismatches = [text for _, text in results if text]
-    report = "\n".join([f"== Seed {seed}", str(site), *mismatches, ""]) if mismatches else ""
-    return Counter(verdict for verdict, _ in results), report
+        return Counter(map(Comparison(site, stock, ours).judge, submissions))

@@ -18,10 +18,11 @@ NUMBERS = itertools.count()
 class Allocation:
     size: str
     partition: str
+    reservation: str
     nodes: tuple[str, ...]
 
     def __str__(self):
-        return f"{self.size} in {self.partition} on {','.join(self.nodes)}"
+        return f"{self.size} in {self.partition} {self.reservation} on {','.join(self.nodes)}"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Outcome:
     verdict: str  # refused, waiting or started
     reason: str = ""
     parts: tuple[Allocation, ...] = ()
+
+    @property
+    def has_waited(self):
+        """Also until --immediate gave up."""
+        return self.verdict == "waiting" or "revoked" in self.reason
 
     @property
     def sizes(self):
@@ -53,8 +59,10 @@ def allocation_in(record):
     others = re.findall(r"(?:shard|nic|scratch):[^,]*", fields.get("JOB_GRES", ""))
     # Backfill, which starts a job now and then, turns no limit into a year and may settle for --time-min.
     limit = fields["TimeLimit"].replace("365-00:00:00", "UNLIMITED") if fields["TimeMin"] == "N/A" else "any"
-    size = " ".join([size, *sorted(others), f"time={limit} reservation={fields.get('Reservation')}"])
-    return Allocation(size, fields["Partition"], tuple(expand(fields["NodeList"])))
+    size = " ".join([size, *sorted(others), f"time={limit} "])
+    return Allocation(
+        size, fields["Partition"], fields.get("Reservation", ""), tuple(expand(fields["NodeList"]))
+    )
 
 
 class Trial:

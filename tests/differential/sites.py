@@ -1,6 +1,7 @@
-"""Random small clusters, whose queues have more quota than there is hardware."""
+"""Random small clusters, whose queues each have a quota of all the hardware, or more."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 from random import Random
 
@@ -12,6 +13,7 @@ OTHER_GRES = ("nic:4", "scratch:100G", "lustre:no_consume:1")
 
 @dataclass(frozen=True)
 class Site:
+    seed: int
     spec: Spec
     reservation: str  # arguments of scontrol create reservation, or nothing
     background: tuple[str, ...]  # arguments of jobs that run throughout
@@ -51,7 +53,9 @@ def draw_group(rng, prefix, feature, gpus, **alike):
         (bool(gres), [f"Gres={','.join(gres)}"]),
     )
     size = {"cores": rng.choice([4, 6, 8]), "memory": rng.choice([32768, 65536])}
-    return Nodes(prefix, rng.choice([2, 3]), gpus, features=[feature], shards=shards, options=options, **size, **alike)
+    return Nodes(
+        prefix, rng.choice([2, 3]), gpus, features=[feature], shards=shards, options=options, **size, **alike
+    )
 
 
 def draw_nodes(rng):
@@ -93,19 +97,34 @@ def draw_settings(rng):
     }
 
 
-def ample_policy(resources):
-    resources = [*resources, "gres/gpu", "gres/shard", "gres/nic", "gres/scratch"]
-    quotas = [{"name": name, "nominalQuota": "10Ti"} for name in resources]
+def capacity(nodes):
+    total = Counter()
+    for group in nodes:
+        cpus, gpus = group.sockets * group.cores * group.threads, sum(group.gpus.values())
+        each = {"cpu": cpus, "memory": group.memory << 20, "gres/gpu": gpus, "gres/shard": group.shards}
+        each |= {"gres/nic": 4, "gres/scratch": 100 << 30}
+        total.update({name: group.count * amount for name, amount in each.items()})
+    return total
+
+
+def draw_policy(rng, nodes):
+    """A quota of just the hardware shows any estimate that is too high."""
+    uncounted, factor = rng.choice([(), ("cpu", "memory")]), rng.choice([1, 1, 100])
+    amounts = {name: factor * amount for name, amount in capacity(nodes).items() if name not in uncounted}
+    resources = list(amounts)
+    quotas = [{"name": name, "nominalQuota": amount} for name, amount in amounts.items()]
     groups = [{"coveredResources": resources, "flavors": [{"name": "all", "resources": quotas}]}]
     manifests = [("ResourceFlavor", "all", {})]
     manifests += [("ClusterQueue", name, {"resourceGroups": groups}) for name in QUEUES]
     return "\n---\n".join(
-        json.dumps({"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": kind, "metadata": {"name": name}, "spec": spec})
+        json.dumps(
+            {"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": kind, "metadata": {"name": name}, "spec": spec}
+        )
         for kind, name, spec in manifests
     )
 
 
-def draw_site(rng: Random) -> Site:
+def draw_site(seed: int, rng: Random) -> Site:
     nodes = draw_nodes(rng)
     old, new = (",".join(group.names) for group in nodes)
     partitions = {
@@ -117,7 +136,7 @@ def draw_site(rng: Random) -> Site:
     spec = Spec(
         nodes,
         partitions,
-        ample_policy(rng.choice([[], ["cpu", "memory"]])),
+        draw_policy(rng, nodes),
         topology=tree if rng.random() < 0.3 else None,
         settings=draw_settings(rng),
     )
@@ -125,6 +144,7 @@ def draw_site(rng: Random) -> Site:
     reservation = f"Reservation=booked Users={host.USER} Duration=600 Nodes=a02,b02 {when}"
     background = (f"-wa01 -c{rng.choice([2, 6])} --gres=gpu:1", f"-wb01 -c{rng.choice([1, 4])}")
     return Site(
+        seed,
         spec,
         reservation if rng.random() < 0.3 else "",
         tuple(f"-popen --mem=20G {job}" for job in background) if rng.random() < 0.3 else (),

@@ -55,7 +55,10 @@ def draw_size(rng, site):
         (0.2, flags("--ntasks-per-node=", 1, 2, 3, 4, 8)),
         (has_gpus, [draw_gpus(rng, site)]),
         (0.1 * has_gpus, [*flags("--ntasks-per-gpu=", 1, 2), "--gres-flags=enforce-binding"]),
-        (0.1, flags("--gres=", "nic", "nic:3", "scratch:60GB", "scratch:20GiB", "lustre", "shard:1", "shard:4")),
+        (
+            0.1,
+            flags("--gres=", "nic", "nic:3", "scratch:60GB", "scratch:20GiB", "lustre", "shard:1", "shard:4"),
+        ),
         (0.4, cpus),
         (0.4, memory),
         (0.12, ["--exclusive", "--exclusive", "--exclusive=user", "--oversubscribe"]),
@@ -67,11 +70,11 @@ def draw_size(rng, site):
 
 def draw_place(rng, site):
     listed = ",".join(sorted(rng.sample(site.names, rng.randint(1, 2))))
+    features = flags("-C", "old", "new", "old|new", "[old|new]", "old*2", "[old*1&new*2]")
     return some(
         rng,
         (0.35, flags("-p", "side", "main,side", "side,main", "main,side", "side,open")),
-        (0.12, flags("-C", "old", "new", "old|new", "[old|new]", "old*2", "[old*1&new*2]")),
-        (0.08, flags("--prefer=", "old", "new")),
+        (0.2, features + flags("--prefer=", "old", "old", "new", "new", "old -Cnew", "new -Cold|new")),
         (0.12, [f"-w{listed}", f"-x{listed}"]),
         (0.3 * bool(site.reservation), ["--reservation=booked"]),
         (0.3, ["-t30", "-t200", "-t200 --time-min=30"]),

@@ -1,5 +1,6 @@
 """A short slice of the differential test. docs/testing.md has the command for a long one."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from .comparison import compare
@@ -10,6 +11,6 @@ REQUESTS = 25
 
 def test_requests_fare_as_under_slurms_own_plugins():
     with ThreadPoolExecutor(len(SEEDS)) as pool:
-        results = list(pool.map(lambda seed: compare(seed, REQUESTS), SEEDS))
-    assert not "".join(report for _, report in results)
-    assert sum(verdicts["started"] for verdicts, _ in results) > len(SEEDS) * REQUESTS / 3
+        verdicts = sum(pool.map(lambda seed: compare(seed, REQUESTS), SEEDS), Counter())
+    assert not verdicts["mismatch"]
+    assert verdicts["started"] > verdicts.total() / 3
