@@ -28,7 +28,8 @@ struct JobFindings {
   std::string whyAvoided;  // A reason.
 
   std::optional<Measurement> measurement;
-  Time measuredUntil = 0;  // When the measurement lapses, or if there is none, when to ask again.
+  Time measuredUntil = 0;
+  Time askedUntil = 0;  // Until then, cons_tres is not asked about the free nodes again.
 };
 
 struct Description {

@@ -80,8 +80,8 @@ bool takeSecondOpinion(JobRecord record, const Wait& wait, const std::vector<Nod
     return true;
   }
   const bool doubtsHardware = wait.permanent && !isMeasured && wait.reason != Reason::NoQueue;
-  const bool wasAsked = known != nullptr && now < known->measuredUntil && (!isMeasured || wasPlaced);
-  if (!doubtsHardware && (wasAsked || wait.reason != Reason::Room)) return false;
+  const bool wasAsked = known != nullptr && now < known->askedUntil;
+  if (!doubtsHardware && (wasAsked || wait.permanent || wait.reason != Reason::Room)) return false;
 
   const std::vector<slurm::Choice> choices = describePending(record, nullptr, cluster, now).choices;
   std::optional<Measurement> measurement;
@@ -94,6 +94,7 @@ bool takeSecondOpinion(JobRecord record, const Wait& wait, const std::vector<Nod
   if (!measurement) return false;
   JobFindings& findings = mirror.findingsOf(record.id());
   findings.measuredUntil = now + (measurement->nodes.empty() ? kHardwareLasts : kFreeRoomLasts);
+  findings.askedUntil = now + kFreeRoomLasts;
   findings.measurement = std::move(measurement);
   mirror.reread(record.id(), now);
   return true;

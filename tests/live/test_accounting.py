@@ -128,6 +128,17 @@ def test_grptres_of_a_qos(cluster):
     check_limit(cluster, "--qos=small", "QOSGrpGRES")
 
 
+def test_a_grptres_that_the_whole_cohort_has_reached_does_not_stop_a_reclaim(cluster):
+    borrowers = [run_job(cluster, f"-p speech {NODE}") for _ in range(3)]
+    cluster.run("sacctmgr --immediate modify qos research set GrpTRES=gres/gpu=24")
+    try:
+        wait_until(lambda: "gres/gpu=24(" in cluster.run("scontrol show assoc_mgr qos=research flags=qos"))
+        run_job(cluster, f"-p vision {NODE}")
+        assert sorted(cluster.job(job).restarts for job in borrowers) == ["0", "0", "1"]
+    finally:
+        cluster.run("sacctmgr --immediate modify qos research set GrpTRES=gres/gpu=-1")
+
+
 def test_fair_share_orders_a_queue_and_its_usage_decays(cluster):
     job = cluster.sbatch("-p vision -A busy --nodes=2 --exclusive", "sleep 3")
     cluster.wait_state(job, "COMPLETED")

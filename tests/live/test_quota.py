@@ -101,6 +101,11 @@ def test_constraints_and_gpu_types_narrow_the_flavors(cluster):
     wait_reason(cluster, cluster.sbatch("-p vision --gres=gpu:h100:1"), "CohortQuota: .*h100")
 
 
+def test_a_job_that_needs_two_flavors_is_told_that_it_can_never_run(cluster):
+    cluster.reconfigure(policy=policy(*FLAVORS, queue("vision", {"a100": 32, "h100": 8})))
+    wait_reason(cluster, cluster.sbatch("-p vision --gres=gpu:1 -C [a100*1&h100*1]"), "Cohort.*can never run")
+
+
 @pytest.mark.parametrize("order", [("vision", "speech"), ("speech", "vision")])
 def test_weights_of_3_and_1_split_eight_freed_nodes_6_to_2(cluster, order):
     vision = queue("vision", {"a100": 0}, fairSharing={"weight": 3})
