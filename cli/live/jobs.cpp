@@ -138,7 +138,7 @@ class JobReader {
   Variant variantOf(const slurm_job_info_t& record, const JobNote& note, const Request& request,
                     const std::string& partition, const std::string& qos) const {
     std::string_view queue = chooser_.queueOf(partition, textOf(record.account), qos);
-    if (holdsResources(record) && !queue.empty() && isQueue(note.queue)) queue = note.queue;
+    if (holdsResources(record) && queue == kLacksQueue && isQueue(note.queue)) queue = note.queue;
     std::int64_t nice = std::int64_t{record.nice} - NICE_OFFSET;
     if (cluster_.usersMayTop) nice = std::max<std::int64_t>(nice, 0);
     Variant variant = variantIn(partition, queue, request, nice, note, policy_.settings.jobDefaults);

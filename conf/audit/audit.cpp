@@ -248,10 +248,11 @@ class ConfigAudit {
     }
     if (queue.parent.empty()) return;
     if (!partition.qosGrpTres.empty() && limitedQos_.insert(partition.qos).second) {
-      findings_.add(keyOf(queue),
-                    "the QOS {} of the partition {} has GrpTRES={}, which Slurm checks before victims leave; "
-                    "at that limit nothing is lent or reclaimed",
-                    quoted(partition.qos), name, printable(partition.qosGrpTres));
+      findings_.add(
+          keyOf(queue),
+          "the QOS {} of the partition {} has GrpTRES={}, beyond which its jobs cannot go, whatever "
+          "their quotas",
+          quoted(partition.qos), name, printable(partition.qosGrpTres));
     }
     const Partition& first = *firstOfTree_.try_emplace(roots_.at(queue.name), &partition).first->second;
     if (first.priorityTier != partition.priorityTier && isNew("PriorityTier", partition)) {

@@ -161,7 +161,8 @@ Description describePending(slurm::JobRecord record, const JobFindings* findings
   return description;
 }
 
-// The note keeps the queue and the protection that it started with, whatever its user has changed since.
+// The note keeps the protection that it started with, whatever its user has changed since. Its queue is that
+// of today's policy and accounts, or the last that it had if they give it none.
 Description describeRunning(slurm::JobRecord record, const LiveCluster& cluster) {
   const JobOptions options = readJobOptions(record.spankEnvironment());
   Description description = outline(record, options);
@@ -170,7 +171,7 @@ Description describeRunning(slurm::JobRecord record, const LiveCluster& cluster)
   const std::vector<std::string> partitions = record.partitions();
   const std::string partition = partitions.empty() ? "" : partitions.front();
   std::string queue(cluster.chooser().queueOf(partition, job.account, record.qos()));
-  if (!queue.empty() && cluster.isQueue(note.queue)) queue = note.queue;
+  if (queue == kLacksQueue && cluster.isQueue(note.queue)) queue = note.queue;
   note.queue = queue != partition ? queue : "";
   note.priority = note.flavors.empty() ? record.qosPriority() : std::min(note.priority, record.qosPriority());
   note.neverBorrows |= options.neverBorrows;

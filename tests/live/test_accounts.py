@@ -129,6 +129,11 @@ def test_queues_follow_sacctmgr(by_account):
     cluster.wait_state(job, "RUNNING")
     assert sorted(rows(cluster, "-o Name,Used")) == ["biology|8", "physics|0"]
 
+    cluster.run("sacctmgr --immediate modify account dance set parent=physics")
+    wait_until(lambda: "queue=physics" in cluster.job(job).system_comment, "the running job to move")
+    wait_reason(cluster, cluster.sbatch(f"-A lattice {NODE}"), "CohortQuota")
+    assert sorted(rows(cluster, "-o Name,Used")) == ["biology|0", "physics|8"]
+
 
 def test_an_unknown_account_never_displaces_the_policy_in_force(by_account):
     cluster = by_account
