@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "plugin/slurm/launch.hpp"
-#include "plugin/slurm/limits.hpp"
+
 #include "plugin/slurm/preempt_classes.hpp"
 #include "plugin/starts/promises.hpp"
 
@@ -111,6 +111,23 @@ void Promises::lengthen(Promise& promise, JobRecord record, Time now) {
   promise.choice = slurm::lengthened(record, promise.choice, promise.nodes, most, now);
 }
 
+std::vector<slurm::PromisedStart> Promises::confirmedStarts() {
+  std::vector<slurm::PromisedStart> starts;
+  for (const auto& [job, promise] : promises_) {
+    const std::optional<JobRecord> record =
+        promise.stage != Stage::Planned && find(job) != nullptr ? slurm::findJob(job) : std::nullopt;
+    if (record) starts.push_back({*record, promise.choice, !promise.start.victims.empty()});
+  }
+  return starts;
+}
+
+bool Promises::wouldForestall(JobRecord record, const slurm::Choice& choice) {
+  std::vector<slurm::PromisedStart> preemptors = confirmedStarts();
+  std::erase_if(preemptors,
+                [&](const auto& start) { return !start.hasVictims || start.job.id() == record.id(); });
+  return !preemptors.empty() && slurm::limitReached({record, choice}, preemptors, {}) != 0;
+}
+
 // Each of these four withdraws the promise if it finds against it.
 
 bool Promises::yieldsToUnqueued(const Promise& promise, const Variant& variant, JobRecord record, Time now) {
@@ -145,14 +162,8 @@ bool Promises::isWithinLimits(const Promise& promise, JobRecord record, Time now
     withdraw(record.id(), now);
     return false;
   }
-  std::vector<slurm::PromisedStart> others;
-  for (const auto& [job, other] : promises_) {
-    const std::optional<JobRecord> theirs =
-        other.stage != Stage::Planned && find(job) != nullptr ? slurm::findJob(job) : std::nullopt;
-    if (theirs) others.push_back({*theirs, other.choice, !other.start.victims.empty()});
-  }
   const slurm::WaitReason limit =
-      slurm::limitReached({record, promise.choice, !promise.start.victims.empty()}, others,
+      slurm::limitReached({record, promise.choice, !promise.start.victims.empty()}, confirmedStarts(),
                           recordsOf(reclaim_.victimsOf(record.id())));
   if (limit != 0) backOff(record.id(), now, "", limit);
   return limit == 0;

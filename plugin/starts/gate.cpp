@@ -48,6 +48,8 @@ void Gate::select(Selection& selection, bool mayPlan, Time now) {
   // In another of its partitions, others may have made way for it.
   if (const Promise* promise = promises_.find(record.id()); promise != nullptr && promise->hasPreempted)
     return selection.refuse();
+  if (selection.purpose() == Purpose::Start && promises_.wouldForestall(record, selection.choice()))
+    return selection.refuse();
   selection.passThrough(promises_.withheldFrom(record, now));
 }
 

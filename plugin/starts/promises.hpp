@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "plugin/slurm/limits.hpp"
 #include "plugin/slurm/selection.hpp"
 #include "plugin/starts/reclaim.hpp"
 #include "plugin/starts/unqueued_holds.hpp"
@@ -78,6 +79,8 @@ class Promises {
   // As charges on the ledger: what this promise was planned with, and what all others were.
   core::Demand demandOf(const Promise& promise);
   core::Demand demandBeside(const Promise& promise);
+  // Whether a job without a queue would take a licence, or a place under a limit, that a preemptor needs.
+  bool wouldForestall(slurm::JobRecord record, const slurm::Choice& choice);
   // The nodes that are promised or held for others, as far as this job would be in their way.
   std::vector<NodeId> withheldFrom(slurm::JobRecord record, Time now);
   std::vector<std::vector<NodeId>> widerPlacementsOf(const Promise& promise, slurm::JobRecord record,
@@ -92,6 +95,7 @@ class Promises {
   std::optional<Job> checked(JobId job, Time now);
   bool yieldsToUnqueued(const Promise& promise, const Variant& variant, slurm::JobRecord record, Time now);
   bool isShutOut(const Promise& promise, const Variant& variant, slurm::JobRecord record, Time now);
+  std::vector<slurm::PromisedStart> confirmedStarts();
   bool isWithinLimits(const Promise& promise, slurm::JobRecord record, Time now);
   bool deservesVictims(const Promise& promise, const Description& description, slurm::JobRecord record,
                        Time now);

@@ -11,6 +11,8 @@ using slurm::JobRecord;
 // The parts of a heterogeneous job get nodes of their own, as under backfill. All are rehearsed before the
 // first starts, since a start cannot be undone without a trace.
 void Gate::start(JobId job, Time now) {
+  // select_nodes leaves licences and dependencies to its caller.
+  for (const JobId part : mirror_.partsOf(job)) mirror_.refresh(part, now);
   const Promise* promise = promises_.find(job);
   if (promise == nullptr) return;
   tooLarge_.clear();

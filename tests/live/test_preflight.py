@@ -11,7 +11,7 @@ NODE = "--gres=gpu:8"
 QUOTAS = {"owner": 24, "guest": 0, "graced": 0}
 SPEC = Spec(
     nodes=[Nodes("b", 1, {"a100": 8}, options="TmpDisk=1000"), Nodes("a", 2, {"a100": 8})],
-    partitions={"owner": "MaxTime=240", "guest": "", "graced": "GraceTime=600"},
+    partitions={"owner": "MaxTime=240", "guest": "", "graced": "GraceTime=600", "open": ""},
     policy=policy(
         flavor("a100"),
         *(queue(name, {"a100": n}, cohortName="all", preemption=RECLAIM) for name, n in QUOTAS.items()),
@@ -69,6 +69,16 @@ def test_a_promised_start_counts_against_a_licence(cluster):
     wait_reason(cluster, first, "CohortPreempting")
     wait_reason(cluster, second, "Licenses")
     assert len(victims(cluster, borrowers)) == 1
+
+
+def test_a_job_without_a_queue_does_not_take_a_preemptors_licence(cluster):
+    borrowers = fill(cluster, "graced")
+    owner = cluster.sbatch(f"-p owner --licenses=solver {NODE}")
+    wait_reason(cluster, owner, "CohortPreempting")
+    assert cluster.attempt("srun -p open --immediate --licenses=solver true").returncode != 0
+    cluster.run("srun -p open --immediate true")
+    cluster.run(["scancel", "--signal=KILL", *victims(cluster, borrowers)])
+    cluster.wait_state(owner, "RUNNING")
 
 
 def test_a_promised_start_counts_against_an_arrays_throttle(cluster):
