@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from cluster import DaemonError, Nodes, Spec
-from live import flavor, policy, queue, run_job, settings, wait_log, wait_reason
+from live import flavor, policy, queue, run_job, settings, wait_log, wait_reason, wait_saved
 
 MACHINE = (Path(__file__).parents[1] / "data/four-numa-nodes.xml").read_text()
 SPEC = Spec(
@@ -32,6 +32,7 @@ def test_xml_that_crashes_hwloc_is_refused(cluster):
 
 
 def test_a_crashed_controller_restarts_with_the_last_good_policy(cluster):
+    wait_saved(cluster)  # Or the jobs of the last test come back.
     cluster.kill_controller()
     cluster.update(policy="kind: [")
     cluster.start_controller()

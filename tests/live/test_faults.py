@@ -3,11 +3,10 @@
 import dataclasses
 import os
 import signal
-import uuid
 
 import pytest
 from cluster import Nodes, Spec, slurm_release, wait_until
-from live import RECLAIM, flavor, nodes_of, policy, queue, run_job, wait_reason
+from live import RECLAIM, flavor, nodes_of, policy, queue, run_job, wait_reason, wait_saved
 
 NODE = "--gres=gpu:8"
 SOON = "--begin=now+3"  # A change made with scontrol takes up to a second to reach the planner.
@@ -43,22 +42,6 @@ def spec(**changes):
 def states(cluster, jobs):
     known = cluster.jobs()
     return sorted(known[job].state for job in jobs)
-
-
-def wait_saved(cluster):
-    """Slurm saves its state some seconds late."""
-    name = uuid.uuid4().hex
-    marker = cluster.sbatch(f"--hold --job-name={name}")
-    state = cluster.dir / "state/job_state"
-
-    def saved():
-        try:
-            return name.encode() in state.read_bytes()
-        except FileNotFoundError:
-            return False
-
-    wait_until(saved, "the state to be saved")
-    cluster.run(["scancel", marker])
 
 
 def assert_available(cluster, gpus, partition="speech"):
