@@ -54,13 +54,13 @@ class Balancer {
     Enclosure best;
     for (DomainId domain = 0; domain < tree_.size(enclosing_); ++domain) {
       if (room_.slots(enclosing_)[domain] < need_) continue;
-      // What it would take to beat the best so far often shows without a look at the parts.
       const bool winsTie = best.domain < 0 || ranking.fuller(domain, best.domain);
-      if (best.domain >= 0 && !mayExceed(best.floor) && !mayHoldIn(domain, best.preferred - !winsTie))
+      if (best.domain >= 0 && !mayExceed(best.floor) &&
+          !holdsIn({domain, best.floor}, best.preferred - !winsTie))
         continue;
       Enclosure next{domain, floorOf(domain)};
       if (next.floor < best.floor) continue;
-      next.preferred = countPreferred(next);
+      next.preferred = countPreferred(next, tree_.size(preferred_));
       if (next.floor > best.floor || next.preferred < best.preferred + winsTie) best = next;
     }
     return best;
@@ -72,10 +72,12 @@ class Balancer {
     return parts > 0 && room_.someHolds(part_, (need_ + parts - 1) / parts);
   }
 
-  bool mayHoldIn(DomainId enclosure, Count domains) const {
-    if (domains == 0) return false;
-    const auto [begin, end] = tree_.descendants(enclosing_, enclosure, preferred_);
-    return std::ranges::max(room_.slots(preferred_).subspan(begin, end - begin)) * domains >= need_;
+  // Whether so many preferred domains are enough. It often shows without a look at the parts that they are
+  // not.
+  bool holdsIn(const Enclosure& enclosure, Count domains) {
+    const auto [begin, end] = tree_.descendants(enclosing_, enclosure.domain, preferred_);
+    const Count largest = std::ranges::max(room_.slots(preferred_).subspan(begin, end - begin));
+    return largest * domains >= need_ && countPreferred(enclosure, domains) <= domains;
   }
 
   // Rooms are small numbers, so counting them beats sorting them.
@@ -95,25 +97,37 @@ class Balancer {
     return std::min(need_ / (parts + (left + size - 1) / size), size);
   }
 
+  Count slotsFrom(Count floor, DomainId preferred) const {
+    Count slots = 0;
+    for (auto [part, end] = tree_.descendants(preferred_, preferred, part_); part < end; ++part) {
+      slots += slots_[part] * static_cast<Count>(slots_[part] >= floor);
+    }
+    return slots;
+  }
+
   std::vector<Portion> preferredIn(const Enclosure& enclosure) const {
     std::vector<Portion> domains;
     auto [domain, end] = tree_.descendants(enclosing_, enclosure.domain, preferred_);
     for (domains.reserve(end - domain); domain < end; ++domain) {
-      Count slots = 0;
-      for (auto [part, last] = tree_.descendants(preferred_, domain, part_); part < last; ++part) {
-        slots += slots_[part] >= enclosure.floor ? slots_[part] : 0;
-      }
-      if (slots > 0) domains.push_back({domain, slots});
+      if (const Count slots = slotsFrom(enclosure.floor, domain); slots > 0)
+        domains.push_back({domain, slots});
     }
     return domains;
   }
 
-  Count countPreferred(const Enclosure& enclosure) const {
-    std::vector<Portion> domains = preferredIn(enclosure);
-    std::ranges::sort(domains, std::greater(), &Portion::amount);
+  // The fewest preferred domains that hold the job, or some number above `most`.
+  Count countPreferred(const Enclosure& enclosure, Count most) {
+    amounts_.clear();
+    for (auto [domain, end] = tree_.descendants(enclosing_, enclosure.domain, preferred_); domain < end;
+         ++domain) {
+      amounts_.push_back(slotsFrom(enclosure.floor, domain));
+    }
+    if (std::ranges::max(amounts_) * most < need_) return most + 1;
+    std::ranges::sort(amounts_, std::greater());
     Count count = 0;
-    for (Count left = need_; left > 0;) left -= domains[count++].amount;
-    return count;
+    Count left = need_;
+    while (left > 0 && count < std::ssize(amounts_)) left -= amounts_[count++];
+    return left > 0 ? most + 1 : count;
   }
 
   // The fewest that hold the job, with the least room together. The largest come first.
@@ -138,7 +152,8 @@ class Balancer {
   int part_;
   std::span<const Count> slots_;  // Of the parts.
   const Room* vacancy_;
-  std::vector<Count> histogram_;
+  std::vector<Count> histogram_;  // These two only save allocations.
+  std::vector<Count> amounts_;
 };
 
 }  // namespace
