@@ -36,12 +36,20 @@ std::vector<Held> heldOnEachNode(const State& state) {
   return held;
 }
 
+void add(Gauge& sum, const Gauge& more) {
+  sum = {sum.used + more.used, sum.total + more.total, sum.drained + more.drained};
+}
+
+Gauge gaugeOn(const Node& node, Amount used, Amount total) {
+  return {used, total, isInService(node.state) ? 0 : std::max<Amount>(total - used, 0)};
+}
+
 void adopt(DomainUse& parent, DomainUse child, int lowest) {
   std::ranges::copy(child.nodes, std::back_inserter(parent.nodes));
   parent.idleNodes += child.idleNodes;
   parent.drainedNodes += child.drainedNodes;
-  parent.cpus = {parent.cpus.used + child.cpus.used, parent.cpus.total + child.cpus.total};
-  parent.gpus = {parent.gpus.used + child.gpus.used, parent.gpus.total + child.gpus.total};
+  add(parent.cpus, child.cpus);
+  add(parent.gpus, child.gpus);
   if (child.level >= lowest) parent.children.push_back(std::move(child));
 }
 
@@ -54,8 +62,8 @@ std::vector<DomainUse> socketsOf(const Node& node, const Held& held, int lowest)
     adopt(sockets.back(),
           {.name = "numa" + std::to_string(at),
            .level = kNumaLevel,
-           .cpus = {held.cells[at].cpus, cell.cpus},
-           .gpus = {held.cells[at].gpus, cell.gpus}},
+           .cpus = gaugeOn(node, held.cells[at].cpus, cell.cpus),
+           .gpus = gaugeOn(node, held.cells[at].gpus, cell.gpus)},
           lowest);
   }
   return sockets;
@@ -73,8 +81,8 @@ struct UseCounter {
             .nodes = {id},
             .idleNodes = !isInService(node.state) || held[id].byAnyJob ? 0 : 1,
             .drainedNodes = !isInService(node.state) ? 1 : 0,
-            .cpus = {held[id].whole.cpus, amountOf(node.resources, kCpu)},
-            .gpus = {held[id].whole.gpus, amountOf(node.resources, kGpu)},
+            .cpus = gaugeOn(node, held[id].whole.cpus, amountOf(node.resources, kCpu)),
+            .gpus = gaugeOn(node, held[id].whole.gpus, amountOf(node.resources, kGpu)),
             .children = lowest < 0 ? socketsOf(node, held[id], lowest) : std::vector<DomainUse>{}};
   }
 

@@ -11,6 +11,7 @@ namespace cohort {
 struct Gauge {
   Amount used = 0;
   Amount total = 0;
+  Amount drained = 0;  // Unused, on nodes that are out of service.
 };
 
 struct DomainUse {

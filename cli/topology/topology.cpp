@@ -59,7 +59,10 @@ Entry bar(const DomainUse& domain) {
   if (gauge.used > 0 && gauge.used < gauge.total)
     filled = std::max<Amount>(gauge.used * kWidth / gauge.total, 1);
   std::string text;
-  for (Amount at = 0; at < kWidth; ++at) text += at < filled ? glyphs().own : glyphs().idle;
+  const Amount drained = gauge.drained == 0 ? 0 : (gauge.drained * kWidth + gauge.total - 1) / gauge.total;
+  for (Amount at = 0; at < kWidth; ++at) {
+    text += at < filled ? glyphs().own : at < kWidth - drained ? glyphs().idle : glyphs().drained;
+  }
   return {text, fraction(gauge).number};
 }
 
