@@ -73,6 +73,10 @@ Node describe(const node_info_t& info, unsigned selectParameters) {
   node.resources[std::string(kMemory)] = static_cast<Amount>(info.real_memory - info.mem_spec_limit);
   node.state = stateOf(info.node_state);
   node.weight = info.weight;
+  if (textOf(info.node_hostname) != node.name) node.hostname = textOf(info.node_hostname);
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+  node.topology = textOf(info.topology_str);
+#endif
   if ((info.node_state & NODE_STATE_BASE) == NODE_STATE_FUTURE) node.resources.clear();  // Not there yet.
   const int units = (selectParameters & kWholeSockets) != 0 ? info.sockets : info.sockets * info.cores;
   node.cpusPerCore = std::max(1, info.cpus / std::max(units, 1));
@@ -168,6 +172,12 @@ PartitionRules rulesOf(const partition_info_t& info, const slurm_conf_t& conf, c
       .accountAdmission = admissionOf(info.allow_accounts, info.deny_accounts),
       .qosAdmission = admissionOf(info.allow_qos, info.deny_qos),
       .hardware = hardware};
+#ifdef PART_FLAG_EXCLUSIVE_TOPO
+  rules.topology.exclusive = (info.flags & PART_FLAG_EXCLUSIVE_TOPO) != 0;
+#endif
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+  rules.topology.name = textOf(info.topology_name);
+#endif
   readDefaults(conf.job_defaults_list, rules);
   readDefaults(info.job_defaults_list, rules);
   return rules;

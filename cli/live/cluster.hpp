@@ -36,6 +36,7 @@ struct PartitionRules {
   Admission accountAdmission;
   Admission qosAdmission;
   std::shared_ptr<const Hardware> hardware;
+  SlurmTopology topology;
 };
 
 struct Reservation {

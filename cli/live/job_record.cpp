@@ -97,6 +97,18 @@ void readMemory(const slurm_job_info_t& job, const PartitionRules& rules, Reques
   request.allMemory = amount == 0;
 }
 
+SlurmTopology topologyOf([[maybe_unused]] const slurm_job_info_t& job, const PartitionRules& rules) {
+  SlurmTopology topology = rules.topology;
+#ifdef JOB_SHARED_TOPO
+  topology.exclusive = topology.exclusive || job.shared == JOB_SHARED_TOPO;
+#endif
+#ifdef SPREAD_SEGMENTS
+  topology.spreadSegments = (job.bitflags & SPREAD_SEGMENTS) != 0;
+  topology.consolidateSegments = (job.bitflags & CONSOLIDATE_SEGMENTS) != 0;
+#endif
+  return topology;
+}
+
 std::string devicesOn(const slurm_job_info_t& job, std::size_t position) {
   return position < job.gres_detail_cnt ? textOf(job.gres_detail_str[position]) : "";
 }
@@ -181,6 +193,7 @@ Request requestOf(const slurm_job_info_t& job, const JobNote& note, ClusterView&
   request.oneTaskPerCore = cluster.oneTaskPerCore;
   request.maxCpusPerNode = rules.maxCpusPerNode;
   request.hardware = rules.hardware;
+  request.slurmTopology = topologyOf(job, rules);
   readNodeCounts(job, note, rules, request);
   readTasks(job, request);
   readGres(job, cluster, rules, request);

@@ -57,7 +57,8 @@ Setup withPolicy(LoadedPolicy loaded) {
 }
 
 void addFabric(Setup& setup, const slurm::Configuration& configuration) {
-  LoadedFabric loaded = siteFabric(configuration.confFolder, {configuration.topologyPlugin});
+  LoadedFabric loaded =
+      siteFabric(configuration.confFolder, {configuration.topologyPlugin, configuration.topologyParam});
   setup.fabric = std::move(loaded.fabric);
   std::ranges::move(loaded.warnings, std::back_inserter(setup.loaded.warnings));
 }

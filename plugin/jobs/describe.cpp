@@ -22,6 +22,7 @@ Description outline(slurm::JobRecord record, const JobOptions& options) {
   description.note.minNodes = 0;
   description.note.cpus.clear();
   description.note.topology = options.topology;
+  description.note.slurmSegment = record.segmentNodes();
   return description;
 }
 
@@ -74,16 +75,14 @@ void addVariants(Description& description, slurm::JobRecord record, const slurm:
   addVariant(description, choice, std::move(variant));
 }
 
-// --switches=1 and --segment, unless our own options say otherwise.
-void addSlurmsTopology(Description& description, slurm::JobRecord record, const Levels& levels, Time now) {
+// --switches=1, unless our own options say otherwise.
+void addSwitchLimit(Description& description, slurm::JobRecord record, const Levels& levels, Time now) {
   const std::string leafSwitch = "level0";
   std::optional<TopologyRequest>& topology = description.note.topology;
   if (topology || !levels.find(leafSwitch)) return;
   if (const std::optional<Time> until = record.oneSwitchUntil(); until && *until > now) {
     topology = TopologyRequest{Mode::Required, leafSwitch};
     description.validUntil = *until;
-  } else if (const Count nodes = record.segmentNodes(); nodes > 0) {
-    topology = TopologyRequest{Mode::Unconstrained, "", nodes, leafSwitch};
   }
 }
 
@@ -120,7 +119,7 @@ Description describePending(slurm::JobRecord record, const JobFindings* findings
   note.flavors.clear();
   note.wasRequeueable = false;
   note.neverBorrows = options.neverBorrows || (cluster.settings().onlyRequeueableBorrow && !job.requeueable);
-  addSlurmsTopology(description, record, cluster.planner().levels(), now);
+  addSwitchLimit(description, record, cluster.planner().levels(), now);
   job.multifactor = record.priority();
   job.displaced = wasDisplaced(note);
   job.constraint = record.constraint();

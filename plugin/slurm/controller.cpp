@@ -52,6 +52,7 @@ Configuration configuration() {
       .confFolder = confFolder(),
       .stateFolder = stringOf(slurm_conf.state_save_location),
       .topologyPlugin = stringOf(slurm_conf.topology_plugin),
+      .topologyParam = stringOf(slurm_conf.topology_param),
       .selectType = stringOf(slurm_conf.select_type),
       .priorityType = stringOf(slurm_conf.priority_type),
       .preemptType = stringOf(slurm_conf.preempt_type),

@@ -33,6 +33,7 @@ struct Configuration {
   std::string confFolder;  // Where slurm.conf is.
   std::string stateFolder;
   std::string topologyPlugin;
+  std::string topologyParam;
   std::string selectType;
   std::string priorityType;
   std::string preemptType;

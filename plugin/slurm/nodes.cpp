@@ -43,10 +43,20 @@ NodeState stateOf(const node_record_t* node) {
   return has(cg_node_bitmap, node->index) ? NodeState::Completing : NodeState::Up;
 }
 
+const char* topologyOf([[maybe_unused]] const node_record_t& node) {
+#if SLURM_SINCE(25, 5)
+  return node.topology_str;
+#else
+  return nullptr;
+#endif
+}
+
 NodeInfo describe(const node_record_t& record) {
   NodeInfo result{.sockets = record.tot_sockets, .cores = record.tot_cores};
   Node& node = result.node;
   node.name = stringOf(record.name);
+  if (viewOf(record.node_hostname) != node.name) node.hostname = stringOf(record.node_hostname);
+  node.topology = stringOf(topologyOf(record));
   node.state = stateOf(&record);
   node.weight = record.config_ptr->weight;
   node.cpusPerCore = std::max(1, record.tpc * (allocatesSockets() ? record.cores : 1));
@@ -73,7 +83,7 @@ NodesFingerprint nodesFingerprint() {
     names.add(node != nullptr ? node->name : nullptr);
     if (node == nullptr) continue;
     hash.add(node->name, node->features, node->gres, node->cpus_efctv, node->tot_sockets, node->tot_cores,
-             node->tpc, node->real_memory, node->mem_spec_limit, node->config_ptr->weight);
+             node->tpc, node->real_memory, node->mem_spec_limit, node->config_ptr->weight, topologyOf(*node));
     for (const auto* gres : Items<gres_state_t>(node->gres_list)) {
       hash.add(onNode(gres).gres_cnt_avail, onNode(gres).type_cnt);
     }

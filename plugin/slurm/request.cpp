@@ -117,6 +117,20 @@ void readMemory(const job_record_t& job, Request& request) {
   request.allMemory = amount == 0;
 }
 
+void readSlurmTopology([[maybe_unused]] const job_record_t& job, [[maybe_unused]] SlurmTopology& topology) {
+#if SLURM_SINCE(24, 5)
+  topology.exclusive =
+      (job.details->whole_node & WHOLE_TOPO) != 0 || (job.part_ptr->flags & PART_FLAG_EXCLUSIVE_TOPO) != 0;
+#endif
+#if SLURM_SINCE(25, 5)
+  topology.name = stringOf(job.part_ptr->topology_name);
+#endif
+#if SLURM_SINCE(25, 11)
+  topology.spreadSegments = (job.bit_flags & SPREAD_SEGMENTS) != 0;
+  topology.consolidateSegments = (job.bit_flags & CONSOLIDATE_SEGMENTS) != 0;
+#endif
+}
+
 // Remembered for the current second, since thousands of jobs may be read in one.
 std::shared_ptr<const Hardware> hardwareOf(const part_record_t& partition) {
   static std::map<std::string, std::shared_ptr<Hardware>> known;
@@ -164,6 +178,7 @@ Request JobRecord::request() const {
   readTasks(job, request);
   readGres(job, request);
   readMemory(job, request);
+  readSlurmTopology(job, request.slurmTopology);
   if (IS_JOB_PENDING((&job)) && dependsOnHardware(request)) request.hardware = hardwareOf(*job.part_ptr);
   return request;
 }

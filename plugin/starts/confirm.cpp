@@ -85,6 +85,7 @@ std::optional<Job> Promises::checked(JobId job, Time now) {
   const Variant& variant = description.job.variants[promise->start.variant];
   promise->choice = description.choices[promise->start.variant];
   promise->topology = variant.topology;
+  promise->slurmTopology = variant.slurmTopology;
   promise->neverBorrows = description.job.neverBorrows;
   if (!cluster_.enforces()) {
     observe(*promise, record, now);

@@ -219,7 +219,7 @@ std::vector<std::vector<NodeId>> Promises::widerPlacementsOf(const Promise& prom
                                                              Time now) {
   NodeSet withheld(cluster_.planner().nodes().size());
   for (const NodeId node : withheldFrom(record, now)) withheld[node] = true;
-  return widerPlacements(cluster_, promise.start, promise.topology, withheld);
+  return widerPlacements(cluster_, promise.start, promise.topology, promise.slurmTopology, withheld);
 }
 
 }  // namespace cohort

@@ -30,6 +30,7 @@ struct Promise {
   // From the confirmation.
   slurm::Choice choice;
   TopologyRequest topology;
+  SlurmTopology slurmTopology;
   bool neverBorrows = false;
   JobId array = 0;            // What is left of the array that it was split off.
   bool hasPreempted = false;  // Others have lost their work for it.

@@ -5,11 +5,14 @@
 namespace cohort {
 namespace {
 
-// The highest level whose domains the job may roam in.
-int widestLevel(const Planner& planner, const TopologyRequest& request) {
-  if (request.segmentSize > 0) return 0;  // cons_tres knows nothing of our segments.
-  if (request.mode != Mode::Required) return planner.tree().islands();
-  return planner.levels().find(request.level).value_or(0);
+// The highest level whose domains the job may roam in. On a ring or torus, that is how Slurm gets to place
+// it.
+int widestLevel(const Planner& planner, const TopologyRequest& request, const SlurmTopology& slurms) {
+  const Tree& tree = planner.tree(slurms.name);
+  // cons_tres knows nothing of our segments, and heeds --segment only on blocks.
+  if (!tree.isFlat() && (request.segmentSize > 0 || (slurms.segment > 0 && !tree.hasBlocks()))) return 0;
+  if (request.mode != Mode::Required) return tree.islands();
+  return planner.levels().find(request.level, tree.topology()).value_or(0);
 }
 
 bool hasFlavors(const Node& node, const Policy& policy, const std::set<std::string>& flavors) {
@@ -21,9 +24,10 @@ bool hasFlavors(const Node& node, const Policy& policy, const std::set<std::stri
 }  // namespace
 
 std::vector<std::vector<NodeId>> widerPlacements(const LiveCluster& cluster, const Start& start,
-                                                 const TopologyRequest& request, const NodeSet& withheld) {
+                                                 const TopologyRequest& request, const SlurmTopology& slurms,
+                                                 const NodeSet& withheld) {
   const Planner& planner = cluster.planner();
-  const Tree& tree = planner.tree();
+  const Tree& tree = planner.tree(slurms.name);
   std::set<std::string> flavors;
   for (const auto& flavor : start.flavors) flavors.insert(flavor.second);
 
@@ -31,7 +35,7 @@ std::vector<std::vector<NodeId>> widerPlacements(const LiveCluster& cluster, con
   std::vector<NodeId> nodes;
   for (const Holding& holding : start.holdings) seen[nodes.emplace_back(holding.node)] = true;
   std::vector<std::vector<NodeId>> wider;
-  for (int level = 1; level <= widestLevel(planner, request); ++level) {
+  for (int level = 1; level <= widestLevel(planner, request, slurms); ++level) {
     std::set<DomainId> domains;
     for (const Holding& holding : start.holdings)
       domains.insert(tree.ancestor(0, tree.leafOf(holding.node), level));

@@ -9,7 +9,8 @@ namespace cohort {
 // Ever wider sets of nodes around the placement, one for each level of the tree that adds some. All have the
 // start's flavors and keep to the request; none of the added nodes is `withheld`.
 std::vector<std::vector<NodeId>> widerPlacements(const LiveCluster& cluster, const Start& start,
-                                                 const TopologyRequest& request, const NodeSet& withheld);
+                                                 const TopologyRequest& request, const SlurmTopology& slurms,
+                                                 const NodeSet& withheld);
 
 // The cores and GPUs of the NUMA nodes that the planner chose, for the nodes that have cells.
 std::vector<slurm::Slots> slotsOf(const LiveCluster& cluster, const Start& start);

@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
-from live import run_job, wait_reason
-from racks import WHOLE_NODES, occupy, rack_policy, rack_spec, racks_of_job
+from live import nodes_of, run_job, wait_reason
+from racks import WHOLE_NODES, occupy, rack_policy, rack_spec, racks_of, racks_of_job
 
 SPEC = rack_spec()
 ONE_IN_EACH_RACK = ("n01", "n04", "n07", "n10")
@@ -64,6 +64,37 @@ def test_each_segment_lies_in_one_rack(cluster):
     assert racks_of_job(cluster, job) == {"r1": 2, "r4": 2}
 
 
+def test_nested_segments_wait_for_every_layer(cluster):
+    blockers = occupy(cluster, "n04", "n05", "n10", "n11")
+    job = cluster.sbatch(f"{WHOLE_NODES}=4 --topology-segment=4@block,2@rack")
+    assert "segments of 4 and 2" in wait_reason(cluster, job, "CohortTopology")
+    assert "segments of 4 and 2" in cluster.run(f"scohort why {job}")
+    cluster.run(["scancel", blockers[-1]])
+    assert racks_of_job(cluster, job) == {"r3": 2, "r4": 2}
+
+
+def test_a_range_of_nodes_gets_as_many_whole_segments_as_there_are(cluster):
+    occupy(cluster, "n01", "n04")
+    job = cluster.sbatch(f"{WHOLE_NODES}=2-11 --topology-segment=3")
+    assert racks_of_job(cluster, job) == {"r3": 3, "r4": 3}
+
+
+@pytest.mark.parametrize("busy", [("n10", "n11"), ("n04", "n07", "n08"), ("n07", "n08", "n09")])
+def test_no_fewer_racks_stay_whole_than_under_topology_tree(cluster, busy):
+    def used_after(partition, request):
+        """The blocks and racks that are no longer whole. Slurm itself places jobs without a queue."""
+        job = run_job(cluster, f"-p {partition} {request}")
+        racks = racks_of([*busy, *nodes_of(cluster, job)])
+        cluster.run(["scancel", job])
+        cluster.wait_state(job, "CANCELLED")
+        return len(racks), len({rack in ("r1", "r2") for rack in racks})
+
+    occupy(cluster, *busy)
+    for request in ("--gpus=1", f"{WHOLE_NODES}=2"):
+        ours, slurms = used_after("vision", request), used_after("other", request)
+        assert ours[0] <= slurms[0] and ours[1] <= slurms[1], request
+
+
 def test_segments_that_do_not_divide_the_job_can_never_run(cluster):
     job = cluster.sbatch(f"{WHOLE_NODES}=3 --topology-segment=2")
     assert "segment" in wait_reason(cluster, job, "Cohort.*can never run")
@@ -100,6 +131,7 @@ def test_compact_takes_the_rack_that_needs_the_fewest_nodes(cluster):
         ("--topology-required=row", "no topology level row; the levels are block, rack, node"),
         ("--topology-segment=two", "takes NODES or NODES@LEVEL"),
         ("--topology-required=rack --topology-segment=2@block", "is above the job's"),
+        ("--topology-segment=4@rack,2@block", "the coarsest layer comes first"),
         ("--topology-required=rack --topology-preferred=block", "exclude each other"),
     ],
 )
