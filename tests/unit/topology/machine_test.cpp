@@ -17,7 +17,7 @@ std::string replaced(std::string text, const std::string& old, const std::string
 }
 
 // Each NUMA node as socket:cores:GPUs.
-std::string read(const std::string& xml) {
+std::string readXml(const std::string& xml) {
   try {
     std::string text;
     for (const NumaNode& each : parseMachine({"m.xml", xml}).numaNodes) {
@@ -31,27 +31,27 @@ std::string read(const std::string& xml) {
 }
 
 TEST(Machine, NumbersCoresAndGpusAsSlurmDoes) {
-  EXPECT_EQ(read(fourNumaNodes()), "0:0-3:0-1 0:4-7:2-3 1:8-11:4-5 1:12-15:6-7 ");
-  EXPECT_EQ(read(replaced(fourNumaNodes(), "0000:01:", "0000:11:")),
+  EXPECT_EQ(readXml(fourNumaNodes()), "0:0-3:0-1 0:4-7:2-3 1:8-11:4-5 1:12-15:6-7 ");
+  EXPECT_EQ(readXml(replaced(fourNumaNodes(), "0000:01:", "0000:11:")),
             "0:0-3:0,7 0:4-7:1-2 1:8-11:3-4 1:12-15:5-6 ");
 }
 
 TEST(Machine, SkipsTheConsoleChip) {
-  EXPECT_EQ(read(replaced(fourNumaNodes(), "0302 [10de:20b0]", "0300 [1a03:2000]")),
+  EXPECT_EQ(readXml(replaced(fourNumaNodes(), "0302 [10de:20b0]", "0300 [1a03:2000]")),
             "0:0-3:0 0:4-7:1-2 1:8-11:3-4 1:12-15:5-6 ");
 }
 
 TEST(Machine, RefusesWithTheCause) {
   const std::string xml = fourNumaNodes();
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "m.xml:1: not hwloc XML", read("Machine (64GB total)"));
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "cut short", read(xml.substr(0, xml.size() / 2)));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "m.xml:1: not hwloc XML", readXml("Machine (64GB total)"));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "cut short", readXml(xml.substr(0, xml.size() / 2)));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "m.xml:3: hwloc cannot load",
-                      read(replaced(xml, "\"Core\"", "\"Kern\"")));
+                      readXml(replaced(xml, "\"Core\"", "\"Kern\"")));
 }
 
 TEST(Machine, SurvivesWhatHwlocDoesNot) {
   const std::string xml = std::regex_replace(fourNumaNodes(), std::regex(R"( complete_cpuset="[^"]*")"), "");
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "m.xml:", read(xml));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "m.xml:", readXml(xml));
 }
 
 TEST(Machine, SurvivesTheLossOfAnyAttribute) {
@@ -62,7 +62,7 @@ TEST(Machine, SurvivesTheLossOfAnyAttribute) {
     const std::size_t value = xml.rfind("=\"", xml.find("<object") + 20 + random() % xml.size());
     const std::size_t name = xml.rfind(' ', value);
     xml.erase(name, xml.find('"', value + 2) + 1 - name);
-    EXPECT_TRUE(std::regex_search(read(xml), std::regex(R"(^(m\.xml:\d+: |0:))"))) << round;
+    EXPECT_TRUE(std::regex_search(readXml(xml), std::regex(R"(^(m\.xml:\d+: |0:))"))) << round;
   }
 }
 

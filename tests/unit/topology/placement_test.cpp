@@ -13,7 +13,7 @@ using Counts = std::vector<Count>;
 
 // The tasks on each node of two blocks, each of two racks of two nodes.
 Counts placed(const Counts& rooms, Extent extent, Strategy strategy = Strategy::MostAllocated,
-              Segment segment = {}) {
+              const Segment& segment = {}) {
   const Tree tree = makeTree(3, 1, [](int) { return 2; });
   extent.widest = tree.islands();
   return tasksAtLeaves(tree, place(Room(tree, segment, rooms), extent, strategy));
@@ -89,7 +89,7 @@ TEST(Placement, EveryStrategyMeetsEveryRequestThatCanBeMet) {
     Dice dice(seed);
     const Tree tree = randomTree(dice);
     const Room room = randomRoom(tree, dice);
-    const Segment segment = room.segment();
+    const Segment& segment = room.segment();
     const Extent extent{
         .tasks = segment.size * dice.between(1, 1 << dice.upTo(6)),
         .mode = static_cast<Mode>(dice.upTo(2)),
