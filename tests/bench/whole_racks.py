@@ -42,9 +42,9 @@ def arrivals(
         yield int(time), 60 + int(draw.expovariate(1 / (3 * HOUR))), draw.choice(sizes)
 
 
-def trace(seed: int, days: int, rack_load: float) -> str:
+def trace(seed: int, days: int, small_load: float, rack_load: float) -> str:
     draw = random.Random(seed)
-    jobs = [(*job, "small") for job in arrivals(draw, SMALL_SIZES, 0.35, days)]
+    jobs = [(*job, "small") for job in arrivals(draw, SMALL_SIZES, small_load, days)]
     jobs += [(*job, "racks") for job in arrivals(draw, (RACK_NODES * NODE_GPUS,), rack_load, days)]
     lines = ["JobID|Partition|Submit|Start|ElapsedRaw|Timelimit|NNodes|AllocTRES|State"]
     for job, (time, seconds, gpus, partition) in enumerate(sorted(jobs), 1):
@@ -69,9 +69,10 @@ def waits(scohort: Path, folder: Path) -> Iterator[tuple[str, float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="+", type=Path)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--days", type=int, default=7)
-    parser.add_argument("--rack-load", type=float, default=0.2, help="beside 0.35 of small jobs")
+    parser.add_argument("--small-load", type=float, default=0.1, help="as a part of all GPUs")
+    parser.add_argument("--rack-load", type=float, default=0.55)
     arguments = parser.parse_args()
     state = {
         "now": 0,
@@ -86,7 +87,9 @@ def main() -> None:
         for scohort in arguments.programs:
             runs: list[tuple[str, float]] = []
             for seed in range(arguments.seeds):
-                (folder / "jobs.sacct").write_text(trace(seed, arguments.days, arguments.rack_load))
+                (folder / "jobs.sacct").write_text(
+                    trace(seed, arguments.days, arguments.small_load, arguments.rack_load)
+                )
                 runs += waits(scohort, folder)
             for kind in ("racks", "small"):
                 minutes = [wait for its, wait in runs if its == kind]
