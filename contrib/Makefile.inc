@@ -43,15 +43,9 @@ LINT_CPPFLAGS = -I. $(UNIT_CPPFLAGS) $(CPPFLAGS)
 	$(AM_V_GEN)clang-tidy --quiet --config-file=$(srcdir)/.clang-tidy $< -- $(LINT_CPPFLAGS) -std=c++20 \
 	  -fno-caret-diagnostics
 
-## `make core/planner.alone` checks that the file includes those of our headers that it needs, which compiling a
-## whole folder does not. The libraries' headers are precompiled, or they would take most of the time.
-%.alone: %.cpp lint/libraries.hpp.gch $(filter %.inc,$(CLEANFILES))
-	$(AM_V_GEN)$(CXX) -fsyntax-only -include lint/libraries.hpp $(LINT_CPPFLAGS) $(AM_CXXFLAGS) $<
-
-lint/libraries.hpp.gch:
-	$(AM_V_GEN)$(MKDIR_P) lint && cd $(srcdir) && grep -rhE '^#include <([a-z_]+|(fmt|gmock)/.*)>' \
-	  base cli conf core job plugin tests topology | sort -u >$(abs_builddir)/lint/libraries.hpp
-	$(AM_V_at)$(CXX) $(LINT_CPPFLAGS) $(AM_CXXFLAGS) -o $@ lint/libraries.hpp
+## `make core/planner.alone` checks that the file includes what it needs, which compiling its folder does not.
+%.alone: %.cpp $(filter %.inc,$(CLEANFILES))
+	$(AM_V_GEN)$(CXX) -fsyntax-only $(LINT_CPPFLAGS) $(AM_CXXFLAGS) $<
 
 dist_doc_DATA += contrib/grafana-dashboard.json
 

@@ -44,11 +44,18 @@ tidy_targets() {
   done | sort -u
 }
 
+# Compiling every file alone takes longer than the build, so of the whole project only the latest are.
+alone_targets() {
+  local sources=$files
+  (($#)) || sources=$(git log --name-only --format= -- '*.cpp' | grep -Fxf <(echo "$files") | awk '!seen[$0]++ && ++n <= 30')
+  sed -n 's/\.cpp$/.alone/p' <<<"$sources"
+}
+
 check_distributed
 each '\.(cpp|hpp|h)$' clang-format --dry-run --Werror
 each '\.(sh|bash)$|^\.ci\/' shellcheck --external-sources --source-path=.
 each '\.py$' /usr/bin/python3 -m flake8
 each '^contrib\/.*\.py$' /usr/bin/python3 -m mypy --no-error-summary
-files="$(tidy_targets)"$'\n'"${files//.cpp/.alone}"
+files=$(tidy_targets && alone_targets "$@")
 each '\.(tidy|alone)$' make -C "$build" --silent --keep-going -j"$(nproc)"
 exit $status

@@ -54,7 +54,8 @@ void announceStart(JobRecord job, const Start& start) {
 void retractStart(JobRecord job) {
   auto* details = recordOf(job).details;
   if (details == nullptr) return;
-  const auto ours = std::ranges::stable_partition(std::span(details->env_sup, details->env_cnt), isOthers);
+  const std::span all(details->env_sup, details->env_cnt);
+  const std::span ours(std::stable_partition(all.begin(), all.end(), isOthers), all.end());
   for (char*& variable : ours) xfree(variable);
   details->env_cnt -= ours.size();
 }

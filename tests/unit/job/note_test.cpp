@@ -17,20 +17,21 @@ TEST(JobNote, IsReadable) {
 }
 
 TEST(JobNote, SurvivesWritingWhateverTheNames) {
-  const JobNote note{"a queue",
-                     {{"cpu", "a b,c=d%20"}, {"gres/gpu:a100", "x\ncohort/1 by=1"}},
-                     -7,
-                     TopologyRequest{Mode::Required, "example.org/rack", 2, "level0"},
-                     true,
-                     true,
-                     3,
-                     1735000000,
-                     412,
-                     "team|one",
-                     "InCohortReclamation",
-                     1735000900,
-                     2,
-                     {32, 32, 32, 16, 32}};
+  const JobNote note{.queue = "a queue",
+                     .flavors = {{"cpu", "a b,c=d%20"}, {"gres/gpu:a100", "x\ncohort/1 by=1"}},
+                     .priority = -7,
+                     .topology = TopologyRequest{Mode::Required, "example.org/rack", 2, "level0"},
+                     .neverBorrows = true,
+                     .wasRequeueable = true,
+                     .preemptions = 3,
+                     .firstSubmitTime = 1735000000,
+                     .preemptedBy = 412,
+                     .preemptedFor = "team|one",
+                     .preemptionCause = "InCohortReclamation",
+                     .preemptionTime = 1735000900,
+                     .slurmSegment = 4,
+                     .minNodes = 2,
+                     .cpus = {32, 32, 32, 16, 32}};
   EXPECT_EQ(readNote(withNote("", note)), note);
   EXPECT_EQ(withNote("", note).find_first_of("\n|"), std::string::npos);
 }
