@@ -144,7 +144,7 @@ std::optional<Room> chooseParts(const Room& room, const BlockSpan& span, DomainR
   for (const std::size_t position : fewestAndLeast(slots, need)) fewest.push_back(parts[position]);
   if (Room tight = narrowedTo(room, level, fewest); wishes.suffices(tight)) return tight;
 
-  std::ranges::stable_partition(parts, [&](DomainId part) {
+  std::stable_partition(parts.begin(), parts.end(), [&](DomainId part) {
     auto [leaf, end] = room.tree().descendants(level, part, 0);
     while (leaf < end && !wishes.isNamed(leaf)) ++leaf;
     return leaf < end;

@@ -70,8 +70,10 @@ void PastRuns::sort() {
     return std::tuple(run.start, run.id, run.queued, run.end == kNever, -run.end);
   };
   std::ranges::sort(runs_, {}, place);
-  const auto identity = [](const PastRun& run) { return std::tuple(run.start, run.id, run.queued); };
-  runs_.erase(std::ranges::unique(runs_, {}, identity).begin(), runs_.end());
+  const auto isSame = [](const PastRun& a, const PastRun& b) {
+    return std::tie(a.start, a.id, a.queued) == std::tie(b.start, b.id, b.queued);
+  };
+  runs_.erase(std::unique(runs_.begin(), runs_.end(), isSame), runs_.end());
 }
 
 std::uint32_t PastRuns::ownerOf(const SacctRow& row, const std::string& queue) {
