@@ -40,7 +40,9 @@ Json& Json::operator[](const std::string& key) {
 }
 
 void Json::update(Json fields) {
-  for (auto& [key, value] : fields.fields_) (*this)[key] = std::move(value);
+  kind_ = Kind::Object;
+  fields.fields_.merge(fields_);
+  fields_.swap(fields.fields_);
 }
 
 Json& Json::add(Json item) {

@@ -218,6 +218,8 @@ void report(const Arguments& arguments) {
 
   PastRuns past(inputs.state);
   if (!arguments.trace.empty()) readTrace(arguments, past);
+  if (!arguments.trace.empty() && past.runs().empty())
+    warn("the export has no run; rows whose id has a point are steps, and do not count");
   if (!arguments.trace.empty() && arguments.start.empty() && arguments.end.empty())
     widenToTrace(past.runs(), span);
   const TimesheetRequest request{.policies = policiesOf(inputs, span),
@@ -235,9 +237,10 @@ void report(const Arguments& arguments) {
   const Json data{{"from", timeText(span.from)},
                   {"until", timeText(span.until)},
                   {"by", arguments.by},
-                  {"warnings", warningsSoFar()},
+
                   {"totals", jsonOf(rowsOf(past, request, span, Period::Whole, arguments))},
-                  {"periods", jsonOf(rowsOf(past, request, span, chartPeriodOf(span, period), arguments))}};
+                  {"periods", jsonOf(rowsOf(past, request, span, chartPeriodOf(span, period), arguments))},
+                  {"warnings", warningsSoFar()}};
   page.stream() << pageOf(kBody, data, chartJs);
   page.flush();
 }

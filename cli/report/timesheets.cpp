@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.hpp"
+#include "cli/command.hpp"
 #include "cli/holdings.hpp"
 #include "core/teams/loan_calendar.hpp"
 #include "core/teams/queue_chooser.hpp"
@@ -97,6 +99,7 @@ std::vector<Timesheet> timesheetsOf(const PastRuns& past, const TimesheetRequest
   Policy policy;
   auto nextPolicy = request.policies.begin();
   auto nextRun = past.runs().begin();
+  const PastRun* leftOut = nullptr;
   std::vector<const PastRun*> open;  // They started before the stretch, and have not ended.
 
   for (Time from = request.bounds.front(), until = 0; from < request.bounds.back(); from = until) {
@@ -115,6 +118,7 @@ std::vector<Timesheet> timesheetsOf(const PastRuns& past, const TimesheetRequest
 
     const auto add = [&](const PastRun& run) {
       if (run.end <= from && run.start < from) return;
+      if (tariff->queueOf(run).empty() || tariff->queueOf(run) == kLacksQueue) leftOut = &run;
       meter.add({run.queued, run.start, run.end, run.preempted ? run.start : kNever, tariff->queueOf(run),
                  past.owners()[run.owner].*request.holder, &tariff->chargesOf(run)});
       if (run.end > until) open.push_back(&run);
@@ -123,6 +127,9 @@ std::vector<Timesheet> timesheetsOf(const PastRuns& past, const TimesheetRequest
     for (; nextRun != past.runs().end() && nextRun->start < until; ++nextRun) add(*nextRun);
     meter.end();
   }
+  if (leftOut != nullptr)
+    warn("runs without a queue are left out, such as one in the partition " +
+         quoted(past.owners()[leftOut->owner].partition));
   return sheets;
 }
 

@@ -100,6 +100,13 @@ TEST_F(Report, KeepsUsersTextFromSpreadsheetsAndPages) {
   EXPECT_THAT(readInput(page, SIZE_MAX).text, HasSubstr(R"("name":"\u003c/script>")"));
 }
 
+TEST_F(Report, SaysWhatItLeavesOut) {
+  EXPECT_THAT(report("--json"), HasSubstr("the export has no run; rows whose id has a point are steps"));
+  ran(1, "debug", "ann", 0, 0, 1);
+  EXPECT_THAT(report("--json"),
+              HasSubstr("runs without a queue are left out, such as one in the partition 'debug'"));
+}
+
 TEST_F(Report, NamesWhatAnExportLacks) {
   trace = "JobID|Partition|Submit|Elapsed|AllocTRES\n";
   EXPECT_THAT(hours(), HasSubstr("t:1: the header lacks Start; use sacct -a -X -D -P"));
