@@ -29,6 +29,6 @@ with ThreadPoolExecutor(options.jobs) as pool:
     seeds = range(options.seed, options.seed + options.sites)
     for site in as_completed(pool.submit(compare, seed, options.requests, options.lines) for seed in seeds):
         total += site.result()
-        print(f"{total.total()} done", file=sys.stderr, flush=True)
-print(f"{total.total()} requests:", ", ".join(f"{count} {verdict}" for verdict, count in total.most_common()))
+        counts = ", ".join(f"{count} {verdict}" for verdict, count in total.most_common())
+        print(f"{total.total()} requests: {counts}", flush=True)
 sys.exit(total["mismatch"] > 0)
