@@ -180,14 +180,17 @@ class JobReader {
     if (!choosesFromNodeList(record, note, cluster_)) job.requiredNodes = cluster_.idsOf(record.req_nodes);
     Choices choices;
     for (const std::string& reservation : reservationsOf(record, job)) {
+      const auto first = std::ssize(choices.open);
       for (const std::uint32_t minutes : minutesOf(record))
         addVariants(record, note, reservation, minutes, choices);
+      std::stable_sort(choices.open.begin() + first, choices.open.end(),
+                       [&](const Variant& a, const Variant& b) { return tierOf(a) > tierOf(b); });
     }
     // Slurm has found some open, by the reason that it gives.
     job.variants = std::move(choices.open.empty() ? choices.closed : choices.open);
     // Those without a queue mean nothing to the planner, but may have one under another policy.
-    std::ranges::stable_partition(job.variants,
-                                  [](const Variant& variant) { return !variant.queue.empty(); });
+    std::stable_partition(job.variants.begin(), job.variants.end(),
+                          [](const Variant& variant) { return !variant.queue.empty(); });
   }
 
   void addVariants(const slurm_job_info_t& record, JobNote note, const std::string& reservation,
@@ -195,7 +198,7 @@ class JobReader {
     std::vector<std::string> qosNames = listOf(record.qos);
     if (qosNames.empty()) qosNames.emplace_back();
     const bool isDrawn = record.resv_name == nullptr && !reservation.empty();
-    for (const std::string& partition : partitionsOf(record)) {
+    for (const std::string& partition : listOf(record.partition)) {
       const Request request = requestOf(record, note, cluster_, partition);
       for (const std::string& qos : qosNames) {
         note.priority = qosPriority(qos, note);
@@ -213,13 +216,9 @@ class JobReader {
     }
   }
 
-  std::vector<std::string> partitionsOf(const slurm_job_info_t& record) const {
-    std::vector<std::string> names = listOf(record.partition);
-    std::ranges::stable_sort(names, std::greater(), [&](const std::string& name) {
-      const auto found = std::ranges::find(cluster_.partitions, name, &Partition::name);
-      return found != cluster_.partitions.end() ? found->priorityTier : 0;
-    });
-    return names;
+  int tierOf(const Variant& variant) const {
+    const auto found = std::ranges::find(cluster_.partitions, variant.partition, &Partition::name);
+    return found != cluster_.partitions.end() ? found->priorityTier : 0;
   }
 
   static std::vector<std::uint32_t> minutesOf(const slurm_job_info_t& record) {

@@ -14,6 +14,11 @@ std::vector<slurmdb_qos_rec_t*> qosOf(const job_record_t& job) {
   return all;
 }
 
+int tierOf(const Choice& choice) {
+  const part_record_t* partition = find_part_record(std::string(choice.partition).data());
+  return partition != nullptr ? partition->priority_tier : 0;
+}
+
 // Those that the job names, or else the magnetic ones that would draw it, and then none.
 std::vector<std::string> reservationsOf(job_record_t& job) {
   std::vector<std::string> names;
@@ -47,6 +52,7 @@ std::vector<Choice> choicesOf(JobRecord record) {
   std::vector<Choice> choices;
   for (const std::string& reservation : reservationsOf(job)) {
     const bool magnetic = job.resv_name == nullptr && !reservation.empty();
+    const auto first = std::ssize(choices);
     for (const Time limit : limits) {
       for (const part_record_t* partition : partitionsOf(job)) {
         for (const slurmdb_qos_rec_t* qos : qosOf(job)) {
@@ -54,6 +60,8 @@ std::vector<Choice> choicesOf(JobRecord record) {
         }
       }
     }
+    std::stable_sort(choices.begin() + first, choices.end(),
+                     [](const Choice& a, const Choice& b) { return tierOf(a) > tierOf(b); });
   }
   return choices;
 }

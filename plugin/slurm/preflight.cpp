@@ -114,6 +114,8 @@ std::optional<Terms> preflight(JobRecord record, const Choice& choice, Time now)
               .nodes = sharedSetOf(usable.nodes()),
               .awaitsReservedNodes = usable.lacksReservedNodes(),
               .preemptableClasses = preemptableClasses(record, choice.partition)};
+  // Slurm's check of limits compares only a job's most nodes with MaxNodes, and --nodelist sets its least.
+  if (terms.request.nodeLimit > 0 && terms.request.minNodes > terms.request.nodeLimit) return std::nullopt;
   const Override start(job.start_time, now);
   terms.exemptTime = std::max<Time>(0, record.protectedUntil() - now);
   return terms;

@@ -52,7 +52,7 @@ std::vector<part_record_t*> partitionsOf(const job_record_t& job) {
       if (part_record_t* partition = find_part_record(name.data())) partitions.push_back(partition);
     }
   }
-  std::ranges::stable_sort(partitions, std::greater(), &part_record_t::priority_tier);
+
   if (partitions.empty() && job.part_ptr != nullptr) partitions.push_back(job.part_ptr);
   return partitions;
 }

@@ -45,7 +45,7 @@ class Comparison:
         """Returns a verdict, and prints any mismatch."""
         trial = Trial(self.stock, submission)
         expected = trial.run(GLANCE)
-        if re.search(SLURMS_OWN_FAULT, trial.news()) or not all(part.nodes for part in expected.parts):
+        if re.search(SLURMS_OWN_FAULT, trial.news()):
             return "skipped"
         actual = Trial(self.ours, submission).run(PATIENCE if expected.verdict == "started" else GLANCE)
 
@@ -111,6 +111,7 @@ class Comparison:
         confined, pinned = [], []
         for options, part in zip(submission.parts, actual.parts):
             others = ",".join(name for name in self.site.names if name not in part.nodes)
+            options = re.sub(r"--prefer=\S+", "", options)  # Slurm refuses one that these nodes cannot meet
             confined += [f"{options} -p{part.partition}" + f" -x{others}" * bool(others)]
             pinned += [f"{confined[-1]} -w{','.join(part.nodes)} -N{len(part.nodes)}"]
         yield Submission(submission.command, tuple(confined))

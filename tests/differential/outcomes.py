@@ -112,7 +112,7 @@ class Trial:
             self.doze(client)
             has_exited = client.poll() is not None
             self.look()
-            if self.records and all("CPU_IDs=" in record for record in self.records):
+            if self.records and all(map(is_allocated, self.records)):
                 return Outcome("started", parts=tuple(map(allocation_in, sorted(self.records, key=offset))))
             if has_exited and client.returncode != 0 and self.is_over():
                 return Outcome("refused", client.stderr.read().rpartition("error: ")[2].partition("\n")[0])
@@ -127,6 +127,11 @@ class Trial:
             time.sleep(0.05)
             if is_done:
                 return
+
+
+def is_allocated(record):
+    """A job that was refused may still have the cores of an attempt."""
+    return "CPU_IDs=" in record and re.search(r"\sNodeList=\w", record)
 
 
 def offset(record):

@@ -116,6 +116,14 @@ def test_a_job_of_two_queues_starts_in_the_higher_tier(cluster):
         assert cluster.job(run_job(cluster, f"-p {partitions}")).partition == "zoo"
 
 
+def test_a_partition_with_too_few_nodes_is_passed_over(cluster):
+    cluster.reconfigure(
+        partitions={"vision": "MaxNodes=1", "audio": ""},
+        policy=policy(flavor("a100"), whole_queue("vision"), whole_queue("audio")),
+    )
+    assert cluster.job(run_job(cluster, "-p vision,audio -w a01,b01")).partition == "audio"
+
+
 def test_a_part_of_a_heterogeneous_job_takes_the_most_of_its_range(cluster):
     job = cluster.sbatch("-N1-4 -C new : -w b01")
     cluster.wait_state(f"{job}+0", "RUNNING")
