@@ -209,9 +209,7 @@ Extent extentOn(const job_record_t& job, Count nodes, uint64_t memory) {
   return extent;
 }
 
-bool keepFeatures(const JobTest& test) {
-  return job_req_node_filter(test.job, test.nodes, true) == SLURM_SUCCESS;
-}
+bool keepFeatures(const JobTest& test) { return keepSuitable(*test.job, test.nodes); }
 
 bool succeeds(const JobTest& test) { return couldHold(test) && consTres(test) == SLURM_SUCCESS; }
 

@@ -1,6 +1,5 @@
 #include "plugin/slurm/records.hpp"
 
-#include <algorithm>
 #include <sstream>
 
 namespace cohort::slurm {
@@ -52,7 +51,6 @@ std::vector<part_record_t*> partitionsOf(const job_record_t& job) {
       if (part_record_t* partition = find_part_record(name.data())) partitions.push_back(partition);
     }
   }
-
   if (partitions.empty() && job.part_ptr != nullptr) partitions.push_back(job.part_ptr);
   return partitions;
 }

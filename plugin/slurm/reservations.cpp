@@ -24,13 +24,19 @@ void excludeOtherCores(const Slots& slots, bitstr_t* excluded, bitoff_t first) {
 
 }  // namespace
 
+// Backfill's filter wants the memory of all of a node's CPUs, and the main scheduler only that of one.
+bool keepSuitable(job_record_t& job, bitstr_t* nodes) {
+  const Override memory(job.details->pn_min_memory, job.details->pn_min_memory & ~MEM_PER_CPU);
+  return job_req_node_filter(&job, nodes, true) == SLURM_SUCCESS;
+}
+
 UsableNodes::UsableNodes(job_record_t& job, Time start, bool mayWait) : nodes_(bitmapOf({})), start_(start) {
   if (job.part_ptr->node_bitmap == nullptr) return;
   bit_or(nodes(), job.part_ptr->node_bitmap);
   if (job.details->exc_node_bitmap != nullptr) bit_and_not(nodes(), job.details->exc_node_bitmap);
   if (asksMoreThanAmounts(job)) {
     const Override features(job.details->feature_list_use, nullptr);
-    job_req_node_filter(&job, nodes(), true);
+    keepSuitable(job, nodes());
   }
 
   withUnconsumedGres(job, nodes());

@@ -5,6 +5,9 @@
 
 namespace cohort::slurm {
 
+// Leaves the nodes that have the job's features and its least needs. Returns false if none can.
+bool keepSuitable(job_record_t& job, bitstr_t* nodes);
+
 // The nodes of the job's current partition that suit it, whatever their features, and that neither --exclude
 // nor a reservation keeps from it if it starts at this time.
 class UsableNodes {

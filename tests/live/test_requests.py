@@ -159,6 +159,12 @@ def test_shards_have_a_quota_of_their_own(start_cluster):
     cluster.wait_state(second, "RUNNING")
 
 
+def test_memory_by_the_cpu_bars_no_node_where_it_is_not_consumed(start_cluster):
+    spec = Spec(SPEC.nodes[:1], SPEC.partitions, SPEC.policy, settings={"SelectTypeParameters": "CR_Core"})
+    cluster = start_cluster(spec)
+    assert nodes_of(cluster, run_job(cluster, "--mincpus=8 --mem-per-cpu=8G")) == ["a01"]
+
+
 def test_scohort_sees_cloud_nodes_that_are_powered_down(start_cluster):
     nodes = [Nodes("a", 1, {"a100": 8}), Nodes("c", 2, {"a100": 8}, options="State=CLOUD", started=False)]
     power = {"SuspendProgram": "/bin/true", "ResumeProgram": "/bin/true", "SuspendTime": "3600"}
