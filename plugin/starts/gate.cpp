@@ -60,7 +60,10 @@ void Gate::admit(Selection& selection, bool mayPlan, Time now) {
   if (!isOurs && (selection.purpose() != Purpose::Start || !record.isInteractive() || record.leader() != 0))
     return selection.refuse();
   Promise* promise = promises_.find(record.id());
-  if (promise == nullptr && mayPlan && !selection.isPartial()) promise = planOnTheSpot(record, now);
+  // The nodes of a constraint's counts are only gathered, for a last call about the whole job.
+  if (promise == nullptr && selection.isPartial())
+    return static_cast<void>(selection.passThrough(promises_.withheldFrom(record, now)));
+  if (promise == nullptr && mayPlan) promise = planOnTheSpot(record, now);
   if (promise == nullptr) return selection.refuse();
 
   const slurm::Choice choice = selection.choice();

@@ -134,6 +134,12 @@ def test_a_constraint_with_counts_starts_immediately(cluster):
     assert cluster.run("salloc --immediate -C right*2 printenv SLURM_JOB_NODELIST") == "c[01-02]\n"
 
 
+def test_a_constraint_with_counts_does_not_pass_the_quota(cluster):
+    run_job(cluster, "-N2 -C left --gres=gpu:8")
+    result = cluster.attempt("salloc --immediate -C right*2 --gres=gpu:8 true")
+    assert result.returncode != 0 and "busy" in result.stderr
+
+
 def test_a_preference_is_only_that(cluster):
     run_job(cluster, "-N2 -C right --gres=gpu:8")
     assert nodes_of(cluster, run_job(cluster, "--prefer=right --gres=gpu:8"))[0][0] != "c"
