@@ -1,5 +1,7 @@
 #include "tests/unit/core/scene.hpp"
 
+#include <fmt/format.h>
+
 #include "conf/policy_reader.hpp"
 
 namespace cohort {
@@ -92,6 +94,32 @@ Policy Scene::policy() const {
   return policy;
 }
 
+State Scene::state() const {
+  State state{now, nodes, {}, skipImpossibleJobs, planner_ ? planner_->history() : history};
+  for (const auto& entry : jobs) state.jobs.push_back(entry.second);
+  return state;
+}
+
+std::string Scene::describe() const {
+  std::string text;
+  for (const Node& node : nodes)
+    text +=
+        fmt::format("{}: {}{}\n", node.name, node.features.front(), takesJobs(node.state) ? "" : ", drained");
+  for (const auto& [id, job] : jobs) {
+    const Variant& variant = job.variant();
+    text += fmt::format("{} of {} in {}: {} x ({} gpu, {} cpu) {} {}, priority {}, preempted {}", id,
+                        job.user, variant.queue, variant.shape.tasks, amountOf(variant.shape.perTask, kGpu),
+                        amountOf(variant.shape.perTask, kCpu), job.constraint,
+                        variant.topology.mode == Mode::Required ? variant.topology.level : "",
+                        variant.priority, job.preemptions);
+    if (variant.timeLimit < kNever) text += fmt::format(", limit {}", variant.timeLimit);
+    if (job.running) text += fmt::format(", for {} s on", now - job.startTime);
+    for (const Holding& holding : job.holdings) text += fmt::format(" n{}*{}", holding.node, holding.tasks);
+    text += "\n";
+  }
+  return text;
+}
+
 void Scene::restart() {
   if (planner_) history = planner_->history();
   planner_.reset();
@@ -101,9 +129,7 @@ Planner& Scene::planner() {
   if (planner_) {
     for (const JobId id : untold_) planner_->put(jobs.at(id));
   } else {
-    State state{now, nodes, {}, skipImpossibleJobs, history};
-    for (const auto& entry : jobs) state.jobs.push_back(entry.second);
-    planner_ = std::make_unique<Planner>(policy(), fabric, state);
+    planner_ = std::make_unique<Planner>(policy(), fabric, state());
   }
   untold_.clear();
   return *planner_;
@@ -144,7 +170,7 @@ std::string Scene::plan(std::size_t mostStarts) {
 int Scene::settle() {
   constexpr int kMostRounds = 100;
   int preemptions = 0;
-  for (int round = 0; round < kMostRounds; ++round, ++now) {
+  for (int round = 0; round < kMostRounds; ++round) {
     if (plan().empty()) return preemptions;
     for (const Start& start : lastPlan.starts) preemptions += static_cast<int>(start.victims.size());
   }

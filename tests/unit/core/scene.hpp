@@ -51,6 +51,10 @@ class Scene {
   void restart();
   Amount gpusOf(const std::string& queue) const;
   Policy policy() const;
+  // With the planner's history.
+  State state() const;
+  // A line for each job, for the output of a failed test.
+  std::string describe() const;
 
   Settings settings{.victimOrder = VictimOrder::NewestFirst, .holdAfter = kNever};
   bool skipImpossibleJobs = true;
