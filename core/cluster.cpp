@@ -113,6 +113,7 @@ void Cluster::count(Running& job, int sign, bool onNodesToo) {
   for (const auto& [account, amount] : job.charges) {
     account->charge(sign * amount);
     if (job.pinsQuota) account->pin(sign * amount);
+    if (job.inReservation) account->reserve(sign * amount);
     if (job.user != nullptr) job.user->held[account->resource] += sign * amount;
   }
   if (job.home != nullptr) job.home->count(job.footprint, sign);

@@ -146,6 +146,7 @@ tests_planner_benchmark_SOURCES += tests/bench/planner_benchmark.cpp
 tests_planner_benchmark_SOURCES += tests/bench/workload.cpp
 tests_planner_benchmark_SOURCES += tests/bench/workload.hpp
 tests_planner_benchmark_SOURCES += tests/bench/compact_benchmark.cpp
+tests_core_test_SOURCES += tests/unit/core/guarantee_test.cpp
 tests_core_test_SOURCES += tests/unit/core/holds_test.cpp
 tests_core_test_SOURCES += tests/unit/core/lost_work_test.cpp
 tests_core_test_SOURCES += tests/unit/core/network_test.cpp

@@ -72,6 +72,12 @@ void Account::pin(Amount change) {
   pinned += change;
 }
 
+void Account::reserve(Amount change) {
+  const Amount before = counted(used);
+  reserved += change;
+  if (parent != nullptr) parent->charge(counted(used) - before);
+}
+
 Amount Account::ownFree() const {
   const Amount ofCohort = parent == nullptr ? 0 : parent->nominal() - (parent->borrowedBelow - borrowed());
   return std::min(free(), total + std::max<Amount>(0, ofCohort) - used);
@@ -125,6 +131,10 @@ void charge(const Demand& demand) {
 
 void refund(const Demand& demand) {
   for (const auto& [account, amount] : demand) account->charge(-amount);
+}
+
+void reserve(const Demand& demand, int sign) {
+  for (const auto& [account, amount] : demand) account->reserve(sign * amount);
 }
 
 bool fits(const Demand& demand) {

@@ -61,6 +61,7 @@ struct Account {
   const Quota* quota = nullptr;  // Null if the tenant does not list the pair.
 
   Stake stake = Stake::None;
+  Amount reserved = 0;       // By jobs in advance reservations.
   Amount borrowedBelow = 0;  // By a cohort's children.
   Amount pinned = 0;  // By jobs that never borrow. Of a cohort: as far as its children's totals fall short.
 
@@ -78,8 +79,11 @@ struct Account {
     return parent == nullptr ? total - used
                              : std::min(std::max<Amount>(0, kept - used) + parent->free(), limit - used);
   }
+  // What the parent counts of so much use. No owner can reclaim what jobs in reservations borrow, so that
+  // comes out of nobody's quota.
+  Amount counted(Amount use) const { return std::max({use - reserved, std::min(use, total), kept}) - kept; }
   // How much of a change in use reaches the parent.
-  Amount spill(Amount change) const { return std::max(used + change, kept) - std::max(used, kept); }
+  Amount spill(Amount change) const { return counted(used + change) - counted(used); }
   // The lowest account that has that much more within its own total, or else the root's.
   const Account& source(Amount more) const {
     return used + more <= total || parent == nullptr ? *this : parent->source(spill(more));
@@ -90,6 +94,7 @@ struct Account {
   Amount slack(Amount more) const;
   void charge(Amount change);
   void pin(Amount change);
+  void reserve(Amount change);
 };
 
 // A queue or a cohort.
@@ -142,6 +147,8 @@ using Demand = std::vector<Charge>;
 
 void charge(const Demand& demand);
 void refund(const Demand& demand);
+// Marks what is charged as used in an advance reservation, or with -1 no longer.
+void reserve(const Demand& demand, int sign);
 bool fits(const Demand& demand);
 // Whether the queue, with the demand added, is over its nominal quota in any of its pairs.
 bool wouldBorrow(const Demand& demand);

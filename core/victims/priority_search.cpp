@@ -63,14 +63,23 @@ class PrioritySearch {
            std::ranges::none_of(claim_.demand, [](const Charge& each) { return each.account->over(); });
   }
 
+  Running* firstSoft(const Tenant& queue) {
+    Running* job = nullptr;
+    while ((job = search_.front(queue)) != nullptr && !search_.rights().isSoft(*job)) {
+      // Priorities only rise from here.
+      if (!job->queue->policy->usageBasedAdmission) return nullptr;
+      search_.pass(queue);
+    }
+    return job;
+  }
+
   // Merges the queues' lists, until the job fits.
   bool takeFrom(const Queues& queues, Cause cause, bool modest) {
     std::vector<Running*> fronts;
     const auto later = [](const Running* a, const Running* b) { return VictimFirst()(b, a); };
     const auto enter = [&](const Tenant& queue) {
-      Running* job = search_.front(queue);
-      if (job == nullptr || (cause == Cause::InCohortReclaimWhileBorrowing && !search_.rights().isSoft(*job)))
-        return;
+      Running* job = cause == Cause::InCohortReclaimWhileBorrowing ? firstSoft(queue) : search_.front(queue);
+      if (job == nullptr) return;
       fronts.push_back(job);
       std::ranges::push_heap(fronts, later);
     };

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/text.hpp"
 #include "core/attempt.hpp"
 
 namespace cohort::core {
@@ -137,6 +138,8 @@ class Explainer {
     message += forGood ? "and may have at most " + amountText(resource, ceiling)
                        : amountText(resource, available) + " available";
     if (workload_.neverBorrows) message += " without borrowing";
+    if (const Time most = workload_.queue->policy->maxBorrowTime; workload_.timeLimit > most)
+      message += "; only jobs of up to " + formatDuration(most) + " borrow";
     return Obstacle{flavorName(account->flavor), Reason::Quota, message,  forGood,
                     resourceName(resource),      amount,        available};
   }
@@ -255,7 +258,9 @@ Wait explain(Cluster& cluster, Pending& pending, Holds& holds, std::span<const W
     if (!best || hope(wait) > hope(*best)) best = std::move(wait);
   }
   constexpr std::array kOwners{"partition", "account", "QOS"};
-  const std::string owner = kOwners.at(static_cast<std::size_t>(cluster.policy.settings.queueRules.queueBy));
+  const QueueRules& rules = cluster.policy.settings.queueRules;
+  std::string owner = kOwners.at(static_cast<std::size_t>(rules.queueBy));
+  if (rules.queueBy != QueueBy::Partition && !rules.partitions.empty()) owner += " or its partition";
   return best ? std::move(*best) : Wait{Reason::NoQueue, "its " + owner + " has no ClusterQueue"};
 }
 

@@ -200,6 +200,8 @@ void Mirror::readRunning(JobRecord record, Entry& entry, bool wasLeaving) {
   if (entry.hasQueue) {
     entry.charged = cluster_.chargesOf(job.id, job.variant().queue);
     core::charge(entry.charged);
+    entry.inReservation = !job.variant().reservation.empty();
+    if (entry.inReservation) core::reserve(entry.charged, 1);
     description.note.flavors = abbreviateFlavors(planner.flavors(job.id));
   }
   if (entry.hasQueue && cluster_.enforces()) {
@@ -221,6 +223,7 @@ void Mirror::release(JobId job, Entry& entry) {
     cluster_.planner().erase(job);
     touch();
   }
+  if (entry.inReservation) core::reserve(entry.charged, -1);
   core::refund(std::exchange(entry.charged, {}));
   unqueued_.erase(job);
   entry.standing = Standing::Outside;

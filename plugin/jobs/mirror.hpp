@@ -41,6 +41,7 @@ struct Entry {
   std::size_t logged = 0;  // In Observe mode, a hash of the last decision.
 
   core::Demand charged;  // On the ledger, while it runs.
+  bool inReservation = false;
   std::unique_ptr<JobFindings> findings;
 
   bool runs() const { return standing == Standing::Running || standing == Standing::Leaving; }
