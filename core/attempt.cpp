@@ -1,6 +1,7 @@
 #include "core/attempt.hpp"
 
 #include <deque>
+#include <set>
 
 #include "core/quota/charge.hpp"
 #include "core/victims/patience.hpp"
@@ -63,6 +64,8 @@ class Attempter {
         if (!caps) caps.emplace(cluster_);
         if (breaksAHold(*admission, conditions, round >= kRoundsBeforeAllHolds)) continue;
       }
+      // Two spread queues could otherwise displace each other for ever.
+      if (conditions.reach == Reach::SpreadQueues && isWeary(workload_) && spreadsItsQueue(*admission)) break;
       result_.admission = std::move(admission);
       return true;
     }
@@ -96,6 +99,17 @@ class Attempter {
     if (raiseFloors(admission.demand, real, floors)) return false;
     admission.demand = std::move(real);
     return true;
+  }
+
+  bool spreadsItsQueue(Admission& admission) {
+    place(cluster_, admission);
+    const Without victims(cluster_, admission.victims, false);
+    const OwnedDomains* home = cluster_.domainOwners.of(admission.demand);
+    std::set<DomainId> opened;
+    for (const Allocation& each : admission.footprint) {
+      if (home != nullptr && !home->isInUse(each.leaf)) opened.insert(home->domainOf(each.leaf));
+    }
+    return home != nullptr && home->isSpread(std::ssize(opened));
   }
 
   bool breaksAHold(const Admission& admission, Conditions& conditions, bool thorough) {

@@ -212,7 +212,7 @@ bool Rights::isOfHeavierUser(const Running& job) const {
 }
 
 // The claimant's own queue counts with the job. A former victim whose start may spread its queue displaces
-// only smaller jobs, so that this comes to rest.
+// only smaller jobs, and those on its queue's own nodes.
 bool Rights::mayDisplace(const Running& job) const {
   if (claim_.reach != Reach::SpreadQueues || !job.requeueable || job.home == nullptr) return false;
   const OwnedDomains* ours = cluster_.domainOwners.of(claim_.demand);
@@ -234,6 +234,8 @@ bool Rights::mayDisplace(const Running& job) const {
   return job.home->isSpread() &&
          (workload_.preemptions == 0 || isSmaller || !maySpread || (isAmongOurs && !ours->isSpread()));
 }
+
+bool isWeary(const Workload& workload) { return workload.preemptions >= kWearyAfter; }
 
 bool mayPreempt(const Workload& workload) {
   const ClusterQueue& policy = *workload.queue->policy;

@@ -60,6 +60,8 @@ class Rights {
   bool lacksQuota_;
 };
 
+// Whether the job has been preempted so often that the rules against cycles apply to it.
+bool isWeary(const Workload& workload);
 // Whether any rule lets the job preempt.
 bool mayPreempt(const Workload& workload);
 // Whether it may preempt jobs that Kueue's searches do not know: by their class or user, or in its own

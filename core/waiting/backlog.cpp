@@ -113,16 +113,28 @@ bool Backlog::asksNoMore(const Workload& a, const Workload& b) const {
   return (a.tasks == 1 && x.minNodes <= 1) || (isSpreadAlike(x, y) && !x.tree->hasBlocks());
 }
 
+// A job that is charged more may be sure to be preempted, and so pass a hold that keeps a smaller one back.
+bool Backlog::isChargedAlike(const Workload& a, const Workload& b) const {
+  const auto isAlike = [&](const Want& x, const Want& y) {
+    return x.resource == y.resource &&
+           (std::tie(x.perTask, x.perNode, x.least) == std::tie(y.perTask, y.perNode, y.least) ||
+            (a.queue->groupOf(x.resource) == nullptr && cluster_->tariff.outputs().empty()));
+  };
+  return a.kind == b.kind || ((a.tasks == 1 || (a.kind->exactDemand && b.kind->exactDemand)) &&
+                              a.kind->piece.exclusive == b.kind->piece.exclusive &&
+                              a.kind->piece.allMemory == b.kind->piece.allMemory &&
+                              std::ranges::equal(a.kind->wants, b.kind->wants, isAlike));
+}
+
 bool Backlog::refutes(const Failure& failure, const Workload& workload) const {
   const Workload& failed = failure.workload;
   if (failure.verdict == Verdict::Waits || workload.leader != 0) return asksNoMore(failed, workload);
-  const auto alike = [](const Workload& each) {
-    return std::tuple(each.kind.get(), each.tasks, each.priority, each.neverBorrows, each.pinsQuota,
-                      each.leader);
+  const auto standing = [](const Workload& each) {
+    return std::tuple(each.user, each.tasks, each.priority, each.neverBorrows, each.pinsQuota, each.leader);
   };
-  return alike(failed) == alike(workload) && failed.user == workload.user &&
-         failed.rank() <= workload.rank() && failed.timeLimit <= workload.timeLimit &&
-         failed.exemptTime <= workload.exemptTime;
+  return failed.timeLimit <= workload.timeLimit && standing(failed) == standing(workload) &&
+         isChargedAlike(failed, workload) && asksNoMore(failed, workload) &&
+         failed.rank() <= workload.rank() && failed.exemptTime <= workload.exemptTime;
 }
 
 bool Backlog::isHopeless(const Workload& workload) const {
@@ -181,12 +193,12 @@ bool Backlog::confirmFailures(const Try& tryJob) {
   const auto isDoubtful = [](const Failure& failure) { return failure.doubtful; };
   for (auto next = failures_.begin();
        (next = std::ranges::find_if(failures_, isDoubtful)) != failures_.end();) {
-    const Failure failure{next->workload, tryJob(next->workload, false)};
+    const Outcome failure = tryJob(next->workload, false);
     if (failure.verdict == Verdict::Starts) return false;
     // It no longer speaks for larger jobs.
     if (failure.verdict > next->verdict) unknown_ = kBeforeAll;
     failures_.erase(next);
-    addFailure(failure);
+    addFailure({failure});
   }
   return true;
 }
@@ -198,29 +210,32 @@ bool Backlog::isDueForSearch(const Waiting& job) {
   return affordable;
 }
 
-Backlog::Verdict Backlog::tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims) {
+Backlog::Outcome Backlog::tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims) {
   const std::int64_t effort = cluster_->effort;
-  const Verdict verdict = tryJob(job.workload, withVictims);
+  Outcome outcome = tryJob(job.workload, withVictims);
   if (withVictims && job.searchedIn >= 0) allowance_->spend(cluster_->effort - effort);
-  if (verdict == Verdict::Starts) return verdict;
+  if (outcome.verdict == Verdict::Starts) return outcome;
   job.searchedIn = epoch_;
-  if (withVictims && hopeless_.size() < kMostFailures) hopeless_.push_back({job.workload, verdict});
-  return verdict == Verdict::WaitsAsOwner ? Verdict::Waits : verdict;
+  if (withVictims && hopeless_.size() < kMostFailures) hopeless_.push_back({outcome});
+  if (outcome.verdict == Verdict::WaitsAsOwner) outcome.verdict = Verdict::Waits;
+  return outcome;
 }
 
 bool Backlog::startsAnyway(Waiting& job, const Try& tryJob) {
-  const Verdict verdict = tryAndRecord(job, tryJob, isDueForSearch(job));
-  if (verdict == Verdict::WaitsForAHold) addFailure({job.workload, verdict});
-  return verdict == Verdict::Starts;
+  const Outcome outcome = tryAndRecord(job, tryJob, isDueForSearch(job));
+  if (outcome.verdict == Verdict::WaitsForAHold) addFailure({outcome});
+  return outcome.verdict == Verdict::Starts;
 }
 
 bool Backlog::starts(Waiting& job, const Try& tryJob) {
   const bool withVictims = isDueForSearch(job) && !isHopeless(job.workload);
   const bool refuted = isRefuted(job.workload);
-  const Verdict verdict = withVictims || !refuted ? tryAndRecord(job, tryJob, withVictims) : Verdict::Waits;
-  if (verdict == Verdict::Starts) return true;
+  if (withVictims || !refuted) {
+    const Outcome outcome = tryAndRecord(job, tryJob, withVictims);
+    if (outcome.verdict == Verdict::Starts) return true;
+    if (!refuted) addFailure({outcome});
+  }
   job.searchedIn = epoch_;
-  if (!refuted) addFailure({job.workload, verdict});
   return false;
 }
 

@@ -25,10 +25,14 @@ class Backlog {
   enum class Verdict {
     Starts,
     Waits,          // And so does any job that asks for more.
-    WaitsForAHold,  // A job that asks for more may not be bound by it.
+    WaitsForAHold,  // A job that is charged more, or ends sooner, may not be bound by it.
     WaitsAsOwner,   // Under a guaranteeLevel, a job that asks for more may displace more.
   };
-  using Try = std::function<Verdict(const Workload&, bool withVictims)>;
+  struct Outcome {
+    Workload workload;  // The job, with the shortest time limit for which the verdict holds.
+    Verdict verdict = Verdict::Waits;
+  };
+  using Try = std::function<Outcome(const Workload&, bool withVictims)>;
 
   // Searches for victims that have failed before draw on the allowance, and are left out when it is spent.
   Backlog(Cluster& cluster, Allowance& allowance) : cluster_(&cluster), allowance_(&allowance) {}
@@ -71,14 +75,13 @@ class Backlog {
       return std::less<const User*>()(a, b->workload.user);
     }
   };
-  struct Failure {
-    Workload workload;
-    Verdict verdict = Verdict::Waits;
+  struct Failure : Outcome {
     bool doubtful = false;  // It failed before the last release.
   };
 
   void addHead(Waiting& job);
   bool asksNoMore(const Workload& a, const Workload& b) const;
+  bool isChargedAlike(const Workload& a, const Workload& b) const;
   bool refutes(const Failure& failure, const Workload& workload) const;
   bool isDueForSearch(const Waiting& job);
   bool isHopeless(const Workload& workload) const;
@@ -86,7 +89,7 @@ class Backlog {
   void addFailure(const Failure& failure);
   bool confirmFailures(const Try& tryJob);
   bool starts(Waiting& job, const Try& tryJob);
-  Verdict tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims);
+  Outcome tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims);
 
   Cluster* cluster_;
   Allowance* allowance_;

@@ -39,6 +39,8 @@ void HoldKeeper::noteStarted(const Running& job) {
   for (const HoldKind kind : kHoldKinds) {
     if (First& first = firsts_[slotOf(*job.queue, kind)]; first.job == job.id) first.job = -1;
   }
+  // No hold that it outlasts has counted on it, unless it bound the job.
+  if (holds_.mayBindUntil(job.endTime)) toRevise_ = holders_.size();
 }
 
 void HoldKeeper::noteChange() {

@@ -16,7 +16,7 @@ class HoldKeeper {
   // Both return whether anything was held. The first ends the slot's hold unless it is that workload's.
   bool releaseUnless(const Queue& queue, HoldKind kind, const Workload* workload);
   bool release(const Workload& workload);
-  // If the job comes to wait again, its wait begins anew.
+  // If the job comes to wait again, its wait begins anew. Holds that it outlasts are revised.
   void noteStarted(const Running& job);
   // Jobs have come or gone other than by plan, so holds may now begin earlier or elsewhere.
   void noteChange();

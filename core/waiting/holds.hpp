@@ -49,7 +49,13 @@ class Holds {
   Time earliest() const { return begins_.empty() ? kNever : *begins_.begin(); }
   // Whether any hold begins before the job would end.
   bool mayBind(const Workload& workload, Time now) const {
-    return openEnded_ > 0 || endOf(now, workload.timeLimit) > earliest();
+    return mayBindUntil(endOf(now, workload.timeLimit));
+  }
+  bool mayBindUntil(Time end) const { return openEnded_ > 0 || end > earliest(); }
+  // The shortest time limit with which a job would outlast the same holds as this one.
+  Time shortestBoundLike(const Workload& workload, Time now) const {
+    const auto unbinding = begins_.lower_bound(endOf(now, workload.timeLimit));
+    return unbinding == begins_.begin() ? 0 : *std::prev(unbinding) - now + 1;
   }
   // A hold that the start would break, if any. What it breaks is then taken out of the job's reach: accounts
   // are barred, and nodes capped. With `thorough`, so are the nodes of all holds that bind the job.

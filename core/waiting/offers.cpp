@@ -227,7 +227,9 @@ void Offers::refresh(Queue& queue) {
   Depth depth = Depth::WithoutVictims;
   const Backlog::Try tryIt = [&](const Workload& workload, bool withVictims) {
     depth = withVictims ? Depth::WithVictims : Depth::WithoutVictims;
-    return tryJob(workload, depth, decision);
+    Backlog::Outcome outcome{workload, tryJob(workload, depth, decision)};
+    outcome.workload.timeLimit = holds_.shortestBoundLike(workload, now_);
+    return outcome;
   };
   Waiting* job = queue.policy->strictFifo ? pending_.first(queue) : backlog.findStartable(tryIt);
   if (queue.policy->strictFifo && job != nullptr && !backlog.startsAnyway(*job, tryIt)) job = nullptr;

@@ -23,12 +23,12 @@ class Guarantee : public SceneTest {
   }
 };
 
-TEST_F(Guarantee, AnOwnerClearsANodeThoughTheNewestJobsLieElsewhere) {
+TEST_F(Guarantee, AnOwnerClearsANodeThoughTheNewestJobsLieOneOnEach) {
   addRack(3);
   addQueue("owner", "a100: 8", kReclaims);
   addQueue("other", "a100: 16");
-  for (NodeId node = 0; node < 3; ++node) run("other", {node}, {.gpus = 1}).startTime -= kHour + node;
-  for (NodeId node = 0; node < 3; ++node) run("other", {node}, {.gpus = 7}).startTime -= 3 - node;
+  for (NodeId node = 0; node < 3; ++node) run("other", {node}, {.gpus = 4}).startTime -= kHour + node;
+  for (NodeId node = 0; node < 3; ++node) run("other", {node}, {.gpus = 4});
   submit("owner", {.gpus = 8});
   EXPECT_EQ(plan(), "7 on n0 without 1 4");
 }

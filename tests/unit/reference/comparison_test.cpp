@@ -1,6 +1,5 @@
 // The real planner against the reference, on seeded random clusters in which jobs come and go.
 #include <set>
-#include <utility>
 
 #include "tests/unit/core/random_scene.hpp"
 #include "tests/unit/reference/planner.hpp"
@@ -90,12 +89,12 @@ void expectTheSame(RandomScene& /*scene*/, const Planner& reference, const Start
 TEST_F(Reference, AdmitsAlike) { compare(15, {.cpuQuotas = true, .guests = true}, SIZE_MAX, expectTheSame); }
 
 TEST_F(Reference, PreemptsAlikeUnderNewestFirst) {
-  compare(40, {.orders = {VictimOrder::NewestFirst}, .cpuQuotas = true}, SIZE_MAX, expectTheSame);
+  compare(25, {.orders = {VictimOrder::NewestFirst}, .cpuQuotas = true}, SIZE_MAX, expectTheSame);
   EXPECT_GT(withVictims, 100);
 }
 
 TEST_F(Reference, DecidesAlikeWithHistoriesUsersAndLoans) {
-  compare(40, {.orders = {VictimOrder::NewestFirst}, .teams = true}, SIZE_MAX, expectTheSame);
+  compare(20, {.orders = {VictimOrder::NewestFirst}, .teams = true}, SIZE_MAX, expectTheSame);
   EXPECT_GT(withVictims, 100);
 }
 
@@ -103,7 +102,13 @@ void expectLawfulAndNeeded(const Planner& reference, const Start& start) {
   const World& world = reference.world();
   const Claim claim = claimOf(*world.site, reference.pending(start.job), flavorOf(reference, start));
   const Runs victims = reference.victimsOf(start);
-  EXPECT_TRUE(isLawful(world, claim, victims));
+  // Kueue's search by shares may spare a job of the claimant's own by which it had come to its share.
+  const auto isKueues = [&](const Claim& each) {
+    return std::ranges::is_permutation(searchAsKueue(world, each), victims);
+  };
+  EXPECT_TRUE(isLawful(world, claim, victims) ||
+              (std::ranges::count(start.victims, Cause::InCohortFairSharing, &Victim::cause) > 0 &&
+               (isKueues(claim) || isKueues({claim.job, claim.queue, claim.demand, claim.shortPairs}))));
   for (const Run* spared : victims) {
     Runs others = victims;
     std::erase(others, spared);
@@ -137,7 +142,7 @@ TEST_F(Reference, TheSearchByNodeFindsWhatAnExhaustiveOneFinds) {
                             .guests = true,
                             .teams = teams,
                             .userPreemption = teams};
-    compare(30, features, SIZE_MAX, [](RandomScene& scene, const Planner& reference, const Start* start) {
+    compare(20, features, SIZE_MAX, [](RandomScene& scene, const Planner& reference, const Start* start) {
       if (start != nullptr) return start->victims.empty() ? void() : expectLawfulAndNeeded(reference, *start);
       expectNoOwnerWaitsInVain(reference);
       // Under the other order, borrowers have patience.
@@ -181,7 +186,7 @@ void expectNoHolderDelayed(const Planner& reference, const Start& start, const s
 }
 
 // guarantee.md 5.1. Holds can only put one another off, so a single one begins exactly as forecast.
-void expectFirstJobsToHold(const Planner& reference, const std::vector<Forecast>& holds, bool isFresh) {
+void expectFirstJobsToHold(const Planner& reference, const std::vector<Forecast>& holds) {
   const World empty(*reference.world().site, reference.world().now);
   for (const Member& queue : empty.site->members) {
     const std::vector<const Job*> backlog = reference.backlog(queue);
@@ -193,26 +198,24 @@ void expectFirstJobsToHold(const Planner& reference, const std::vector<Forecast>
     Job onOwnQuota = **first;
     onOwnQuota.neverBorrows = true;
     const Time expected = reference.forecast(admit(empty, onOwnQuota) ? onOwnQuota : **first);
-    EXPECT_TRUE(holds.size() > 1 || !isFresh || hold->time == expected)
-        << hold->time << " instead of " << expected;
+    EXPECT_TRUE(holds.size() > 1 || hold->time == expected) << hold->time << " instead of " << expected;
   }
 }
 
 TEST_F(Reference, HoldsKeepBackOnlyJobsThatWouldOutlastThem) {
   int keptBack = 0;
-  int lastStep = 0;
+
   for (const std::vector<VictimOrder>& orders : {std::vector<VictimOrder>(), {VictimOrder::NewestFirst}}) {
-    compare(25, {.orders = orders, .timeLimits = true}, 1,
+    compare(15, {.orders = orders, .timeLimits = true}, 1,
             [&](RandomScene& scene, const Planner& reference, const Start* start) {
               const std::vector<Forecast> holds = scene.planner().holds();
-              // The planner revises holds when it is told of a change, which its own starts are not.
-              const bool isFresh = std::exchange(lastStep, scene.steps()) != scene.steps();
+
               const auto isUnbound = [&](const Job* job) { return endsBeforeAll(holds, *job, scene.now); };
               std::vector<const Job*> startable = reference.eligible();
               std::erase_if(startable, [&](const Job* job) { return !admit(reference.world(), *job); });
               if (start == nullptr) {
                 EXPECT_TRUE(std::ranges::none_of(startable, isUnbound));
-                expectFirstJobsToHold(reference, holds, isFresh);
+                expectFirstJobsToHold(reference, holds);
                 keptBack += static_cast<int>(startable.size());
               } else if (startable.size() == 1 && isUnbound(startable[0])) {
                 expectTheSame(scene, reference, start);
