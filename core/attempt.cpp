@@ -26,8 +26,9 @@ bool raiseFloors(const Demand& expected, const Demand& real, Demand& floors) {
 
 class Attempter {
  public:
-  Attempter(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth)
-      : cluster_(cluster), holds_(holds), workload_(workload), now_(now), depth_(depth) {}
+  Attempter(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth,
+            const JobFilter& only)
+      : cluster_(cluster), holds_(holds), workload_(workload), now_(now), depth_(depth), only_(only) {}
 
   // A job takes an alternative that is free before it preempts for any, and a lawful victim before it
   // displaces one.
@@ -48,8 +49,10 @@ class Attempter {
  private:
   bool tryEach(std::optional<Reach> reach) {
     return std::ranges::any_of(workload_.kind->alternatives, [&](const Alternative& each) {
-      return !(reach && each.merelyPreferred) &&
-             tryOne(each, {now_, reach.has_value(), reach.value_or(Reach::Lawful)});
+      return !(reach && each.merelyPreferred) && tryOne(each, {.now = now_,
+                                                               .mayPreempt = reach.has_value(),
+                                                               .reach = reach.value_or(Reach::Lawful),
+                                                               .only = only_});
     });
   }
 
@@ -79,7 +82,7 @@ class Attempter {
     Claim& claim = choice->claim;
     claim.fit = choice->fit;
     const bool mayWait = mayNeedPatience(cluster_, claim, choice->victims);
-    if (mayWait || (depth_ >= Depth::Start && !choice->victims.empty())) {
+    if (mayWait || (depth_ >= Depth::Start && !only_ && !choice->victims.empty())) {
       choice->victims = cheapestVictims(cluster_, claim, std::move(choice->victims));
     }
     if (const Time until = mayWait ? patientUntil(claim, choice->victims) : now_; until > now_) {
@@ -125,6 +128,7 @@ class Attempter {
   Workload workload_;
   Time now_;
   Depth depth_;
+  const JobFilter& only_;
   Attempt result_;
 };
 
@@ -168,16 +172,17 @@ void growPart(Cluster& cluster, Holds& holds, const Workload& workload, Time now
 
 }  // namespace
 
-Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth) {
+Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth,
+                const JobFilter& only) {
   ++cluster.attempts;
   ++cluster.effort;
   return workload.isStopped() || findUncovered(cluster, workload)
              ? Attempt()
-             : Attempter(cluster, holds, workload, now, depth).run();
+             : Attempter(cluster, holds, workload, now, depth, only).run();
 }
 
 std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now,
-                                  Depth depth) {
+                                  Depth depth, const JobFilter& only) {
   std::vector<Admission> admissions;
   admissions.reserve(parts.size());
   {
@@ -186,7 +191,7 @@ std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<cons
     std::deque<Without> victims;
     std::deque<WithDemand> demands;
     for (const Workload& part : parts) {
-      Attempt result = attempt(cluster, holds, part, now, depth);
+      Attempt result = attempt(cluster, holds, part, now, depth, only);
       if (!result.admission) break;
       Admission& admission = admissions.emplace_back(std::move(*result.admission));
       place(cluster, admission);

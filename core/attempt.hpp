@@ -27,11 +27,13 @@ struct Attempt {
   Time patientUntil = kNever;        // It has victims, but may not take them yet.
 };
 
-Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth);
+// With `only`, an Outwaiting job waits for no others than those.
+Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth,
+                const JobFilter& only = {});
 
 // An admission for each part of a heterogeneous job, on nodes of its own. Empty if any part has to wait.
 std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now,
-                                  Depth depth);
+                                  Depth depth, const JobFilter& only = {});
 
 // Fills in the footprint, unless the admission has one.
 void place(Cluster& cluster, Admission& admission);

@@ -159,7 +159,8 @@ class Chooser {
                             .demand = std::move(demand),
                             .fit = fit,
                             .now = conditions_.now,
-                            .reach = conditions_.reach},
+                            .reach = conditions_.reach,
+                            .only = conditions_.only},
                   .fit = fit};
     Grade grade{Outcome::Fits, distanceOf(choice.claim.demand)};
     const auto isAvailable = [&](const Charge& each) {

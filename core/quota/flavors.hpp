@@ -12,6 +12,7 @@ struct Conditions {
   Reach reach = Reach::Lawful;
   Demand floors;                       // See FlavorOptions.
   std::vector<const Account*> barred;  // Held for other jobs.
+  JobFilter only;                      // See Claim.
 };
 
 struct Choice {

@@ -81,6 +81,8 @@ bool Candidates::price(ClearableDomain& domain) const {
     price.loss *= static_cast<double>(std::min(node->gain, missing));
     domain.estimate = domain.estimate + price;
   }
+  if (domain.level == 0)
+    domain.estimate = domain.estimate + prices_.ofSpreading(trial_.claim(), domain.nodes.front().leaf);
   return missing <= 0;
 }
 

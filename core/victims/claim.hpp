@@ -13,6 +13,8 @@ enum class Reach {
   Anyone,        // To find the jobs that are cheapest to wait for. Nobody is preempted.
 };
 
+using JobFilter = std::function<bool(const Running&)>;
+
 struct Claim {
   const Workload* workload = nullptr;
   Demand demand;
@@ -20,7 +22,7 @@ struct Claim {
   std::optional<Fit> fit;  // Set if the job needs room as well as quota.
   Time now = 0;
   Reach reach = Reach::Lawful;
-  std::function<bool(const Running&)> only;  // If set, all other jobs are spared.
+  JobFilter only;  // If set, all other jobs are spared.
 };
 
 // A victim. Any one part of a heterogeneous job stands for all.

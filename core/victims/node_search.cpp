@@ -69,7 +69,7 @@ class NodeSearch {
   Victims cheapest(Victims known) {
     narrow(trial_, claim_, [] { return true; });
     best_ = std::move(known);
-    Price price;
+    Price price = prices_.ofSpreading(claim_, best_);
     for (Target& victim : best_) {
       const std::optional<Ground> ground = rights_.over(victim.job);
       if (ground) victim.cause = causeOf(*ground);
@@ -209,6 +209,7 @@ class NodeSearch {
       victims.push_back({victim.job, causeOf(victim.ground)});
       price = price + prices_.of(victim.job, victim.ground);
     }
+    price = price + prices_.ofSpreading(claim_, victims);
     if (victims.empty() || (bestPrice_ && price >= *bestPrice_) || !usesReservedNodes(victims)) return;
     best_ = std::move(victims);
     bestPrice_ = price;

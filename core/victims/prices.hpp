@@ -22,12 +22,16 @@ struct Price {
 
 class Prices {
  public:
-  Prices(const Cluster& cluster, Time now, Reach reach = Reach::Lawful);
+  Prices(Cluster& cluster, Time now, Reach reach = Reach::Lawful);
 
   Price of(Running* job, Ground ground) const;
+  // What it adds if the claimant starts on that node, or else where the victims were, and so spreads its
+  // queue.
+  Price ofSpreading(const Claim& claim, DomainId leaf) const;
+  Price ofSpreading(const Claim& claim, const Victims& victims) const;
 
  private:
-  const Cluster& cluster_;
+  Cluster& cluster_;
   Time now_;
   bool onlyWaits_;
   double restart_;

@@ -86,7 +86,7 @@ std::optional<Ground> Rights::over(Running* job) const {
 }
 
 std::optional<Ground> Rights::overPart(Running& job) const {
-  if (claim_.reach == Reach::Anyone && !job.absent)
+  if (claim_.reach == Reach::Anyone && !job.absent && (!claim_.only || claim_.only(job)))
     return job.endTime < kNever ? Ground::Reclaim : Ground::Spread;
   if (isExempt(job)) return std::nullopt;
   if (std::ranges::count(workload_.kind->preemptableClasses, job.preemptClass) > 0)

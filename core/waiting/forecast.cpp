@@ -86,9 +86,9 @@ std::optional<std::size_t> firstThat(Works works, std::size_t guess, Clamp clamp
 }
 
 std::vector<Admission> admit(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time time,
-                             Depth depth) {
-  if (parts.size() > 1) return attemptAll(cluster, holds, parts, time, depth);
-  Attempt result = attempt(cluster, holds, parts.front(), time, depth);
+                             Depth depth, const JobFilter& only = {}) {
+  if (parts.size() > 1) return attemptAll(cluster, holds, parts, time, depth, only);
+  Attempt result = attempt(cluster, holds, parts.front(), time, depth, only);
   return result.admission ? std::vector{std::move(*result.admission)} : std::vector<Admission>();
 }
 
@@ -103,6 +103,9 @@ Hold holdFor(Cluster& cluster, std::vector<Admission> admissions, bool neverBorr
   }
   const Gauges::DryRun dryRun(cluster.gauges);
   const Without without(cluster, victims, true);
+  for (const Target& victim : victims) {
+    for (const Running* part : cluster.partsOf(victim.job)) hold.awaited.insert(part->id);
+  }
   hold.demand = admissions.front().demand;
   hold.lender = lenderOf(hold.demand);
   for (Allocation& each : hold.spareRoom) {
@@ -190,8 +193,12 @@ Hold foresee(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Ti
   return Forecaster(cluster, holds, parts, now).run(hint);
 }
 
-Hold outwait(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time from, Time now) {
-  std::vector<Admission> admissions = admit(cluster, holds, parts, now, Depth::Outwaiting);
+Hold outwait(Cluster& cluster, Holds& holds, std::span<const Workload> parts, const std::set<JobId>& awaited,
+             Time from, Time now) {
+  const JobFilter isAwaited = [&](const Running& job) { return awaited.contains(job.id); };
+  std::vector<Admission> admissions;
+  if (!awaited.empty()) admissions = admit(cluster, holds, parts, now, Depth::Outwaiting, isAwaited);
+  if (admissions.empty()) admissions = admit(cluster, holds, parts, now, Depth::Outwaiting);
   if (admissions.empty()) return {};
   Hold hold = holdFor(cluster, std::move(admissions), parts.front().neverBorrows);
   hold.from = from;

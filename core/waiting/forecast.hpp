@@ -10,7 +10,9 @@ namespace cohort::core {
 // speeds the search up.
 Hold foresee(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now, Time hint = 0);
 
-// Once the jobs have ended that are cheapest to wait for, whenever that may be.
-Hold outwait(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time from, Time now);
+// Once the jobs have ended that are cheapest to wait for, whenever that may be. As long as those that are
+// `awaited` already would do, it waits for no others, so the wait cannot recede.
+Hold outwait(Cluster& cluster, Holds& holds, std::span<const Workload> parts, const std::set<JobId>& awaited,
+             Time from, Time now);
 
 }  // namespace cohort::core

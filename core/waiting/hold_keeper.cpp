@@ -84,10 +84,12 @@ void HoldKeeper::revise(Hold::Ticket ticket, Outcome& outcome) {
   if (hold.from == kNever && openEndedFrom(ticket) > now_) {
     early_.insert(ticket);
   } else if (hold.from == kNever) {
-    hold = outwait(cluster_, holds_, parts, openEndedFrom(ticket), now_);
+    hold = outwait(cluster_, holds_, parts, old.awaited, openEndedFrom(ticket), now_);
   }
   allowance_.spend(cluster_.effort - effort);
-  if (hold.from == old.from && hold.spareRoom == old.spareRoom && hold.spareQuota == old.spareQuota) return;
+  if (hold.from == old.from && hold.spareRoom == old.spareRoom && hold.spareQuota == old.spareQuota &&
+      hold.awaited == old.awaited)
+    return;
 
   outcome.tightened = true;
   outcome.loosened = outcome.loosened || old.from < kNever;

@@ -26,6 +26,7 @@ struct Hold {
   Time from = kNever;  // kNever while nothing is held.
   Time until = kNever;
   bool isOpenEnded = false;  // It waits for jobs without a time limit, so no job is known to end in time.
+  std::set<JobId> awaited;   // Those jobs.
   Demand demand;
   const Tenant* lender = nullptr;  // Of the demand, when the job starts.
   Footprint spareRoom;             // What the holder will leave free on each of its nodes.

@@ -3,15 +3,21 @@
 #include <benchmark/benchmark.h>
 #include <malloc.h>
 
+#include <functional>
 #include <unordered_map>
+#include <utility>
 
 #include "core/planner.hpp"
+#include "core/teams/queue_chooser.hpp"
 #include "tests/bench/workload.hpp"
 
 namespace cohort {
 namespace {
 
 using Bench = benchmark::State;
+
+constexpr Time kDay = 86'400;
+constexpr Scale kHalfEmptied{.pending = 10'000, .fill = 0.5};
 
 Scale fullCluster(std::int64_t nodes) {
   const auto count = static_cast<int>(nodes);
@@ -109,21 +115,21 @@ std::int64_t gpuSecondsLost(const State& state, const Victim& victim) {
 }
 
 // Runs one whole plan in each iteration, and reports the CPU time of each start and the planner's memory.
-void planOnce(Bench& bench, Scale scale) {
-  const Workload workload(scale);
-  const Policy policy = workload.policy();
+void planOnce(Bench& bench, const Policy& policy, const Fabric& fabric, const State& state,
+              const std::function<void(const Job&)>& prepare) {
   std::int64_t starts = 0;
   std::int64_t victims = 0;
   std::int64_t lost = 0;
   for ([[maybe_unused]] auto iteration : bench) {
     bench.PauseTiming();
     const double heap = heapMegabytes();
-    auto planner = std::make_unique<Planner>(policy, workload.fabric(), workload.state());
+    auto planner = std::make_unique<Planner>(policy, fabric, state);
     bench.ResumeTiming();
-    for (const Start& start : planner->plan(workload.state().now).starts) {
+    std::ranges::for_each(state.jobs, prepare);
+    for (const Start& start : planner->plan(state.now).starts) {
       ++starts;
       victims += std::ssize(start.victims);
-      for (const Victim& victim : start.victims) lost += gpuSecondsLost(workload.state(), victim);
+      for (const Victim& victim : start.victims) lost += gpuSecondsLost(state, victim);
     }
     bench.PauseTiming();
     bench.counters["MB"] = heapMegabytes() - heap;
@@ -137,8 +143,39 @@ void planOnce(Bench& bench, Scale scale) {
                                  benchmark::Counter::kIsRate | benchmark::Counter::kInvert};
 }
 
+void planOnce(Bench& bench, Scale scale) {
+  const Workload workload(scale);
+  planOnce(bench, workload.policy(), workload.fabric(), workload.state(), [](const Job& /*job*/) {});
+}
+
 // A cluster that has half emptied takes in 10,000 pending jobs of 1,000 queues, in fair order.
-void admission(Bench& bench) { planOnce(bench, {.pending = 10'000, .fill = 0.5}); }
+void admission(Bench& bench) { planOnce(bench, kHalfEmptied); }
+
+// The same jobs in one partition, from 1,000 accounts of ten users each, who take turns. Shares remember, and
+// finding each job's queue is timed too.
+void admissionByAccount(Bench& bench) {
+  constexpr int kUsersPerAccount = 10;
+  const Workload workload(kHalfEmptied);
+  Policy policy = workload.policy();
+  policy.settings.queueRules.queueBy = QueueBy::Account;
+  policy.settings.usageHalfLife = 7 * kDay;
+  policy.admissionFairSharing = {.usageHalfLife = kDay};
+  State state = workload.state();
+  for (ClusterQueue& queue : policy.queues) {
+    queue.usageBasedAdmission = true;
+    state.accountParents[queue.name] = queue.parent;
+    for (int user = 0; user < kUsersPerAccount; ++user)
+      state.history.users[queue.name][queue.name + std::to_string(user)]["gres/gpu"] = user;
+  }
+  for (Job& job : state.jobs) {
+    job.account = std::exchange(job.variant().partition, "gpu");
+    job.user = job.account + std::to_string(job.id % kUsersPerAccount);
+  }
+  const QueueChooser chooser(policy, state.accountParents);
+  planOnce(bench, policy, workload.fabric(), state, [&](const Job& job) {
+    benchmark::DoNotOptimize(chooser.queueOf(job.variant().partition, job.account, job.variant().qos));
+  });
+}
 
 // A full cluster meets the policy for the first time: every team that is short of its share preempts.
 void firstPlan(Bench& bench) { planOnce(bench, fullCluster(bench.range(0))); }
@@ -212,6 +249,7 @@ void victimSearch(Bench& bench, VictimOrder order) {
 
 BENCHMARK(snapshot)->Arg(1'000)->Arg(10'000)->Unit(benchmark::kMillisecond);
 BENCHMARK(admission)->Unit(benchmark::kMillisecond);
+BENCHMARK(admissionByAccount)->Unit(benchmark::kMillisecond);
 BENCHMARK(firstPlan)->Arg(1'000)->Arg(10'000)->Unit(benchmark::kMillisecond);
 BENCHMARK(replan)->Arg(1'000)->Arg(10'000)->Iterations(200)->Unit(benchmark::kMicrosecond);
 BENCHMARK(catchUp)->Arg(10'000)->Iterations(50)->Unit(benchmark::kMicrosecond);

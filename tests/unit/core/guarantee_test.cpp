@@ -191,7 +191,7 @@ TEST_F(Guarantee, ABorrowersHoldBindsNoOwnerOfAnotherQueue) {
   addOwnerAndGuest(16);
   run("guest", {0}, {.limit = 600});
   submit("guest", {.gpus = 8, .tasks = 2});
-  submit("guest", {.limit = 601});
+  submit("guest", {.limit = 700});
   EXPECT_EQ(plan(), "");
   submit("owner", {.limit = 601});
   EXPECT_EQ(plan(), "4 on n0");

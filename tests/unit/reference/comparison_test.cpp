@@ -175,7 +175,8 @@ void expectNoHolderDelayed(const Planner& reference, const Start& start, const s
     const bool binds =
         &held.queue == &claim.queue
             ? std::ranges::find(backlog, &holder) < std::ranges::find(backlog, &job)
-            : !then.isOver(held.queue, held.shortPairs) && !claim.isOwnerToward(world.with(run), held.queue);
+            : !then.isOver(held.queue, held.shortPairs) &&
+                  !claim.isOwnerToward(world.without(reference.victimsOf(start)).with(run), held.queue);
     if (!binds || run.end() <= hold.time || held.isAllowedByPolicy(run) || !held.isMet(then)) continue;
 
     Count room = 0;
