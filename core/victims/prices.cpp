@@ -3,10 +3,13 @@
 namespace cohort::core {
 namespace {
 
-// Under LeastDisruption, each victim also counts as this long a run of the average job. Otherwise a team's
-// many small jobs would be preempted again and again, where one larger job would have done.
+// The terms that LeastDisruption adds, in runs of the average job. Each victim costs so many seconds, or a team's
+// many small jobs would be preempted again and again where one larger job would have done.
 constexpr double kRestartSeconds = 3600;
-constexpr double kRestartsForSpreading = 1;
+// It also costs this part of the time that it has run, which its user waits for again however small it is.
+constexpr double kPartOfRunTime = 0.2;
+// A small job on another team's node costs this much, since whoever next needs that node whole has to clear both.
+constexpr double kSpreadingSeconds = 4 * kRestartSeconds;
 // Tells jobs that have only just started apart by size.
 constexpr double kMoment = 1e-6;
 
@@ -16,28 +19,23 @@ Prices::Prices(Cluster& cluster, Time now, Reach reach)
     : cluster_(cluster),
       now_(now),
       onlyWaits_(reach == Reach::Anyone),
-      restart_(cluster.policy.settings.victimOrder == VictimOrder::LeastDisruption
-                   ? kRestartSeconds * cluster.meanJobSize()
-                   : 0) {}
+      averageJob_(cluster.policy.settings.victimOrder == VictimOrder::LeastDisruption && !onlyWaits_ ? cluster.meanJobSize() : 0) {}
 
 Price Prices::of(Running* job, Ground ground) const {
   Price price{.resort = static_cast<int>(std::max(ground, Ground::PreemptClass))};
   for (const Running* part : cluster_.partsOf(job)) {
     const auto ran = static_cast<double>(std::max<Time>(0, now_ - part->startTime));
-    // What a wait costs must not change with time, or a hold would wander from node to node.
-    price = price + (onlyWaits_ ? Price{.loss = 1 + part->size}
-                                : Price{0, part->turn.priority, part->requeueable ? 0 : 1,
-                                        part->turn.heavierUsers, part->size * (ran + kMoment) + restart_});
+    const double loss = part->size * (ran + kMoment) + averageJob_ * (kRestartSeconds + kPartOfRunTime * ran);
+    price = price + (onlyWaits_ ? Price{.loss = 1 + part->size} : Price{0, part->turn.priority, part->requeueable ? 0 : 1, part->turn.heavierUsers, loss});
   }
   return price;
 }
 
-// Sooner or later some job of a spread queue has to move.
 Price Prices::ofSpreading(const Claim& claim, DomainId leaf) const {
-  const OwnedDomains* home = onlyWaits_ ? nullptr : cluster_.domainOwners.of(claim.demand);
-  const bool spreads =
-      home != nullptr && leadingCharge(claim.demand)->amount < home->domainSize && !home->isInUse(leaf);
-  return {.loss = spreads ? kRestartsForSpreading * restart_ : 0};
+  const OwnedDomains* home = cluster_.domainOwners.of(claim.demand);
+  const bool spreads = home != nullptr ? leadingCharge(claim.demand)->amount < home->domainSize && !home->isInUse(leaf)
+     : claim.fit->tasks < claim.fit->gauge->mostPerNode && std::ranges::count(cluster_.jobsOn(leaf), claim.workload->queue, &Running::queue) == 0;
+  return {.loss = spreads ? averageJob_ * kSpreadingSeconds : 0};
 }
 
 Price Prices::ofSpreading(const Claim& claim, const Victims& victims) const {

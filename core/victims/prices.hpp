@@ -34,7 +34,7 @@ class Prices {
   Cluster& cluster_;
   Time now_;
   bool onlyWaits_;
-  double restart_;
+  double averageJob_;  // Its size, or 0 where only lost work counts.
 };
 
 }  // namespace cohort::core
