@@ -120,7 +120,8 @@ class PolicyReader {
 
   LoadedPolicy finish() {
     // The Configuration comes first, since it names resources that quotas may cover.
-    std::ranges::stable_partition(found_, [](const Found& each) { return each.kind->group == kKueueConfig; });
+    std::stable_partition(found_.begin(), found_.end(),
+                          [](const Found& each) { return each.kind->group == kKueueConfig; });
     for (const Found& each : found_) {
       const auto read = [&] { readManifest(*each.document, *each.kind); };
       each.kind->read == readLocalQueue ? draft_.readOnceIgnored(read) : read();

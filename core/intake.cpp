@@ -29,7 +29,7 @@ std::vector<ResourceId> gpuTypesFor(const Cluster& cluster, const Queue& queue) 
     if (isGpuType(names[resource])) types.push_back(resource);
   }
   if (std::ranges::none_of(types, [&](ResourceId type) { return accountsFor(type, 0); })) return {};
-  std::ranges::stable_partition(types, [&](ResourceId type) { return accountsFor(type, 1); });
+  std::stable_partition(types.begin(), types.end(), [&](ResourceId type) { return accountsFor(type, 1); });
   return types;
 }
 

@@ -24,7 +24,7 @@ using testing::StartsWith;
 constexpr Time kJanuary18 = 1'800'230'400;  // 2027, at midnight UTC.
 constexpr Time kDay = 86400;
 
-std::string refusal(const std::string& text) {
+std::string teamsRefusal(const std::string& text) {
   return refusalOf([&] { policyOf(text); });
 }
 
@@ -174,7 +174,7 @@ TEST(TeamsPolicy, RefusesWithTheLineAndTheCause) {
       {loan("l", "from: speech, to: vision, flavor: h100, resources: {gres/gpu: 1}"), "in the flavor 'h100'"},
   };
   for (const auto& [text, cause] : cases)
-    EXPECT_THAT(refusal(text + queues({"speech", "vision"})),
+    EXPECT_THAT(teamsRefusal(text + queues({"speech", "vision"})),
                 AllOf(StartsWith("p.yaml:2: "), HasSubstr(cause)))
         << text;
 }
@@ -196,7 +196,7 @@ TEST(TeamsPolicy, WarnsOfWhatHasNoEffect) {
 TEST(TeamsPolicy, OpensWhatWasAcceptedWhileTheseFieldsWereIgnored) {
   const std::string text = queues({"q"}) + manifest("LocalQueue", "ann", "stopPolicy: Maybe") +
                            configuration("admissionFairSharing: 3, resources: {transformations: [{}]}");
-  EXPECT_NE(refusal(text), "");
+  EXPECT_NE(teamsRefusal(text), "");
   const LoadedPolicy loaded = parseAcceptedPolicy({{"p.yaml", text}});
   EXPECT_EQ(loaded.policy.queues.size(), 1);
   EXPECT_EQ(loaded.warnings.size(), 3);
@@ -229,9 +229,9 @@ TEST(Loans, MayNotTogetherExceedAQuota) {
     return gpuLoan("first", 10, "from: a, to: b, start: 2027-01-18T00:00Z, end: 2027-01-25T00:00Z") +
            gpuLoan("second", 10, fields) + queues({"a", "b", "c"});
   };
-  EXPECT_EQ(refusal(withSecond("from: a, to: c, start: 2027-01-25T00:00Z")), "");
+  EXPECT_EQ(teamsRefusal(withSecond("from: a, to: c, start: 2027-01-25T00:00Z")), "");
   EXPECT_EQ(
-      refusal(withSecond("from: a, to: c, start: 2027-01-24T00:00Z")),
+      teamsRefusal(withSecond("from: a, to: c, start: 2027-01-24T00:00Z")),
       "p.yaml:5: 'a' lends 20 gres/gpu of the flavor 'a100' at 2027-01-24T00:00:00Z, but its nominalQuota is "
       "16; the loans in force are 'first', 'second'");
 }
