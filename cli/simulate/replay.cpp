@@ -139,7 +139,7 @@ class Replay {
   }
 
   void enqueue(std::size_t job) {
-    jobs_[job].queued = now_;
+    jobs_[job].queued = std::max(jobs_[job].queued, trace_.jobs[job].submit);
     planner_.put(pendingJob(job));
   }
 
@@ -189,7 +189,7 @@ class Replay {
   void preempt(std::size_t index) {
     Progress& job = jobs_[index];
     Run& run = replayed_.runs[std::exchange(job.run, kNoRun)];
-    // A job that has been planned but has not yet run loses nothing, and leaves no run behind.
+    // A job that has been planned but has not yet run loses nothing, leaves no run behind, and waits on.
     if (run.start >= now_) {
       run.end = run.start - 1;
       events_.push({now_ + 1, index});
@@ -204,7 +204,8 @@ class Replay {
     run.preempted = true;
     run.lost = options_.checkpointInterval > 0 ? ran % options_.checkpointInterval : ran;
     job.saved += ran - run.lost;
-    events_.push({now_ + options_.requeueDelay, index});
+    job.queued = now_ + options_.requeueDelay;
+    events_.push({job.queued, index});
   }
 
   void launch(const Start& start) {
