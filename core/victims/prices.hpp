@@ -25,8 +25,8 @@ class Prices {
   Prices(Cluster& cluster, Time now, Reach reach = Reach::Lawful);
 
   Price of(Running* job, Ground ground) const;
-  // What it adds if the claimant starts on that node, or else where the victims were, and so spreads its
-  // queue.
+  // What it adds if the claimant starts apart from its queue's other jobs: on that node, or where the victims
+  // were.
   Price ofSpreading(const Claim& claim, DomainId leaf) const;
   Price ofSpreading(const Claim& claim, const Victims& victims) const;
 
