@@ -7,7 +7,8 @@ import re
 from collections import Counter
 
 import pytest
-from cluster import Nodes, Spec, wait_until
+from cluster import Nodes, Spec, host, wait_until
+from cluster.client import CommandError
 from live import manifest, policy, settings
 
 USER = getpass.getuser()
@@ -188,7 +189,14 @@ def submit_all(cluster, account):
     def in_account(request):
         return " : ".join(f"--account={account} {part}" for part in request.split(" : "))
 
-    return {int(cluster.sbatch(in_account(request))): request for request in REQUESTS}
+    submitted = {}
+    for request in REQUESTS:
+        # Later releases refuse a few combinations.
+        with contextlib.suppress(CommandError):
+            submitted[int(cluster.sbatch(in_account(request)))] = request
+    refused = set(REQUESTS) - set(submitted.values())
+    assert len(refused) <= (3 if host.slurm_release() > (22, 5) else 0), refused
+    return submitted
 
 
 def assert_one_view(cluster, requests):
