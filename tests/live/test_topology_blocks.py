@@ -136,21 +136,19 @@ def test_scohort_reads_what_scontrol_prints(cluster):
         assert blocks("--topology=printed --name=nvl") == expected
 
 
-@needs_yaml
-def test_a_node_counts_where_its_own_topology_puts_it(cluster):
-    fill(cluster, "n01", "n02")
-    job = cluster.sbatch(f"-p ib {WHOLE_NODES}=6 --topology-required=level0")
-    wait_reason(cluster, job, "CohortTopology")
-    try:
-        cluster.run("scontrol update NodeName=n12 Topology=ib:odd,nvl:b5")
-        cluster.wait_state(job, "RUNNING")
-        assert nodes_of(cluster, job) == [*NODES.names[2::2], "n12"]
-    finally:
-        cluster.run("scontrol update NodeName=n12 Topology=ib:even,nvl:b5")
-
-
 @pytest.mark.skipif(not HAS_RING, reason="needs Slurm 26.05")
 def test_on_a_ring_slurm_places_the_job_and_quota_still_holds(cluster):
     fill(cluster, "n02", "n05", "n08", "n12")
     assert nodes_of(cluster, run_job(cluster, f"-p ring {WHOLE_NODES}=3")) == ["n09", "n10", "n11"]
     wait_reason(cluster, cluster.sbatch(f"-p ring {WHOLE_NODES}=2"), "CohortQuota")
+
+
+@needs_yaml
+def test_a_node_counts_where_its_own_topology_puts_it(start_cluster):
+    cluster = start_cluster(SPEC)
+    fill(cluster, "n01", "n02")
+    job = cluster.sbatch(f"-p ib {WHOLE_NODES}=6 --topology-required=level0")
+    wait_reason(cluster, job, "CohortTopology")
+    cluster.run("scontrol update NodeName=n12 Topology=ib:odd")
+    cluster.wait_state(job, "RUNNING")
+    assert nodes_of(cluster, job) == [*NODES.names[2::2], "n12"]
