@@ -178,6 +178,10 @@ PartitionRules rulesOf(const partition_info_t& info, const slurm_conf_t& conf, c
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
   rules.topology.name = textOf(info.topology_name);
 #endif
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+  // These releases heed the accounts only where associations are enforced.
+  if (conf.accounting_storage_enforce == 0) rules.accountAdmission = {};
+#endif
   readDefaults(conf.job_defaults_list, rules);
   readDefaults(info.job_defaults_list, rules);
   return rules;
