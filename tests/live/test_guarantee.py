@@ -63,7 +63,7 @@ def test_a_job_in_a_reservation_is_no_victim_of_one_that_would_run_elsewhere(clu
     cluster.run(f"scontrol create reservation=class start=now duration=60 nodes=a03 users={USER}")
     try:
         inside = run_job(cluster, f"-p guest --reservation=class -t 10 {NODE}")
-        wait_reason(cluster, cluster.sbatch(f"-p owner -t 10 {NODE}"), "CohortQuota")
+        run_job(cluster, f"-p owner -t 10 {NODE}")
         assert cluster.job(inside).state == "RUNNING"
     finally:
         clear(cluster)

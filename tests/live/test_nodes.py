@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from cluster import Nodes, Spec, wait_until
+from cluster import Nodes, Spec, slurm_release, wait_until
 from live import RECLAIM, flavor, nodes_of, policy, queue, run_job, wait_reason
 
 NODE = "--gres=gpu:8"
@@ -32,6 +32,7 @@ SPEC = Spec(
         "SuspendProgram": "/bin/true",
         "ResumeProgram": "/bin/true",
         "SuspendTime": "3600",
+        "KillWait": "1",
         "MaxNodeCount": "8",
         "TreeWidth": "65533",
     },
@@ -86,6 +87,7 @@ def test_an_owner_does_not_wait_for_a_node_that_never_completes(cluster):
 
 
 # It comes last, since the node is gone afterwards.
+@pytest.mark.skipif(slurm_release() >= (23, 11), reason="a node of slurm.conf cannot be deleted")
 def test_a_promised_node_may_be_deleted(cluster):
     script = "trap '' TERM; touch up; exec sleep 3600"
     victim = cluster.sbatch(f"-p graced -N2 {NODE}", script)

@@ -16,7 +16,7 @@ SPEC = Spec(
         flavor("a100"),
         *(queue(name, {"a100": n}, cohortName="all", preemption=RECLAIM) for name, n in QUOTAS.items()),
     ),
-    settings={"Licenses": "solver:1", "SchedulerParameters": "bf_interval=-1"},
+    settings={"KillWait": "1", "Licenses": "solver:1", "SchedulerParameters": "bf_interval=-1"},
 )
 
 
