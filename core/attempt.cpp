@@ -1,6 +1,7 @@
 #include "core/attempt.hpp"
 
 #include <deque>
+#include <numeric>
 #include <set>
 
 #include "core/quota/charge.hpp"
@@ -13,6 +14,7 @@ namespace {
 // Each round learns of a larger demand or of a hold, so few are ever needed.
 constexpr int kMostRounds = 32;
 constexpr int kRoundsBeforeAllHolds = 3;
+constexpr std::size_t kMostOrders = 4;  // In which the parts of a heterogeneous job choose their nodes.
 
 // Returns whether the job needs more than its flavors were chosen for.
 bool raiseFloors(const Demand& expected, const Demand& real, Demand& floors) {
@@ -132,6 +134,22 @@ class Attempter {
   Attempt result_;
 };
 
+// In the first of its ways that needs no victims, or else in the first that has some.
+std::optional<Admission> attemptPart(Cluster& cluster, Holds& holds, const Workload& part, Time now,
+                                     Depth depth, const JobFilter& only) {
+  std::optional<Admission> best = attempt(cluster, holds, part, now, depth, only).admission;
+  if (part.others == nullptr) return best;
+  for (const Workload& other : *part.others) {
+    if (best && best->victims.empty()) break;
+    std::optional<Admission> found =
+        attempt(cluster, holds, other, now, best ? Depth::WithoutVictims : depth, only).admission;
+    if (!found) continue;
+    found->other = &other;
+    best = std::move(found);
+  }
+  return best;
+}
+
 bool hasPreferredNodes(const Admission& admission) {
   return admission.fit.alternative->merelyPreferred && admission.fit.alternative->cellLevel == 0;
 }
@@ -181,28 +199,34 @@ Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time n
              : Attempter(cluster, holds, workload, now, depth, only).run();
 }
 
+// A part that finds the nodes it needs taken by another goes first in the next round.
 std::vector<Admission> attemptAll(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now,
                                   Depth depth, const JobFilter& only) {
-  std::vector<Admission> admissions;
-  admissions.reserve(parts.size());
-  {
+  std::vector<Admission> admissions(parts.size());
+  std::vector<std::size_t> order(parts.size());
+  std::iota(order.begin(), order.end(), 0);
+  const std::vector<Amount> nothing(cluster.nodeTable.resources().size());
+  for (std::size_t round = 0; round < std::min<std::size_t>(parts.size(), kMostOrders); ++round) {
     const Caps caps(cluster);
-    const std::vector<Amount> nothing(cluster.nodeTable.resources().size());
     std::deque<Without> victims;
     std::deque<WithDemand> demands;
-    for (const Workload& part : parts) {
-      Attempt result = attempt(cluster, holds, part, now, depth, only);
-      if (!result.admission) break;
-      Admission& admission = admissions.emplace_back(std::move(*result.admission));
+    const auto failed = std::ranges::find_if(order, [&](std::size_t part) {
+      std::optional<Admission> found = attemptPart(cluster, holds, parts[part], now, depth, only);
+      if (!found) return true;
+      Admission& admission = admissions[part] = std::move(*found);
       place(cluster, admission);
       victims.emplace_back(cluster, admission.victims, true);
       demands.emplace_back(admission.demand);
       for (const Allocation& allocation : admission.footprint)
         cluster.nodeTable.cap(allocation.leaf, nothing);
-    }
+      return false;
+    });
+    // A copy, since the scopes above still refer to these.
+    if (failed == order.end()) return {admissions.begin(), admissions.end()};
+    if (failed == order.begin()) break;
+    std::rotate(order.begin(), failed, failed + 1);
   }
-  if (admissions.size() < parts.size()) admissions.clear();
-  return admissions;
+  return {};
 }
 
 void place(Cluster& cluster, Admission& admission) {

@@ -10,7 +10,8 @@ struct Admission {
   Fit fit;
   int distance = 0;
   Victims victims;
-  Footprint footprint;  // Empty unless the decision needed it. See place().
+  Footprint footprint;              // Empty unless the decision needed it. See place().
+  const Workload* other = nullptr;  // Which of a part's others it is for, if any.
 };
 
 enum class Depth {

@@ -96,8 +96,11 @@ std::vector<Workload> workloadsOf(Cluster& cluster, const Job& job) {
       Workload& workload = workloads.emplace_back(workloadOf(cluster, job, variant, *queue));
       workload.kind = std::move(kind);
       workload.ordinal = static_cast<int>(workloads.size());
-      if (job.leader != 0) return workloads;
     }
+  }
+  if (job.leader != 0 && workloads.size() > 1) {
+    workloads[0].others = std::make_shared<std::vector<Workload>>(workloads.begin() + 1, workloads.end());
+    workloads.resize(1);
   }
   return workloads;
 }

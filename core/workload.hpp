@@ -46,6 +46,8 @@ struct Workload {
   bool pinsQuota = false;
   bool requeueable = true;
   bool displaced = false;
+  // A part of a heterogeneous job waits in one queue only. These are its other ways to run.
+  std::shared_ptr<const std::vector<Workload>> others;
 
   // In its queue. Lower goes first.
   using Rank = std::tuple<bool, double, std::int64_t, std::int64_t, Time, JobId, int>;

@@ -14,8 +14,9 @@ Standing standingOf(const Cluster& cluster, const Bid& bid, const Tenant& tenant
   if (!cluster.sharesFairly() || tenant.parent == nullptr) return standing;
   const WithDemand withJob(demand);
   standing.share = tenant.share();
-  standing.borrowing = static_cast<int>(std::ranges::any_of(
-      demand, [&](const Charge& each) { return tenant.find(each.account->pair)->over(); }));
+  standing.borrowing = static_cast<int>(std::ranges::any_of(demand, [&](const Charge& each) {
+    return tenant.overOnAny({&each.account->pair, 1});
+  }));
   return standing;
 }
 

@@ -228,6 +228,10 @@ Wait explainPart(Cluster& cluster, Pending& pending, Holds& holds, const Workloa
             who + " has stopPolicy " + (workload.stopPolicy() == StopPolicy::Hold ? "Hold" : "HoldAndDrain")};
   }
   Wait wait = Explainer(cluster, holds, workload, now).run();
+  for (std::size_t i = 0; workload.others != nullptr && i < workload.others->size(); ++i) {
+    Wait other = Explainer(cluster, holds, (*workload.others)[i], now).run();
+    if (hope(other) > hope(wait)) wait = std::move(other);
+  }
   const Waiting* first = policy.strictFifo && !wait.permanent ? pending.first(*workload.queue) : nullptr;
   if (first == nullptr || first->workload.id == workload.id) return wait;
   return {Reason::Order, "behind job " + to_string(first->workload.id) + " in a StrictFIFO queue", false,

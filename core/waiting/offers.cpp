@@ -153,6 +153,10 @@ Backlog::Verdict Offers::tryJob(const Workload& workload, Depth depth, Decision&
     if (std::ranges::count(decision.workloads, workload.id, &Workload::id) == 0)
       return Backlog::Verdict::Starts;
     decision.admissions = attemptAll(cluster_, holds_, decision.workloads, now_, depth);
+    for (std::size_t i = 0; i < decision.admissions.size(); ++i) {
+      if (const Workload* other = std::exchange(decision.admissions[i].other, nullptr))
+        decision.workloads[i] = Workload(*other);
+    }
     return decision.admissions.empty() ? Backlog::Verdict::WaitsForAHold : Backlog::Verdict::Starts;
   }
   Attempt result = attempt(cluster_, holds_, workload, now_, depth);
