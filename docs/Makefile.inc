@@ -10,6 +10,7 @@ dist_doc_DATA += docs/users.md
 dist_man_MANS += docs/cohort.yaml.5
 dist_man_MANS += docs/scohort.1
 dist_doc_DATA += README.md
+dist_doc_DATA += CHANGELOG.md
 dist_doc_DATA += docs/architecture.md
 dist_doc_DATA += docs/topology.md
 dist_doc_DATA += docs/reliability.md

@@ -16,8 +16,13 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import geometric_mean
 
-ORDERS = ["NewestFirst", "LeastLostWork", "LeastDisruption"]
-SETTINGS = "\n---\napiVersion: slurm-cohort/v1\nkind: Settings\nspec: {victimOrder: %s}\n"
+SPECS = {
+    "NewestFirst": "victimOrder: NewestFirst",
+    "LeastLostWork": "victimOrder: LeastLostWork",
+    "LeastDisruption": "victimOrder: LeastDisruption",
+    "guaranteeLevel": "guaranteeLevel: node",
+}
+SETTINGS = "\n---\napiVersion: slurm-cohort/v1\nkind: Settings\nspec: {%s}\n"
 LONGEST_SHIFT = 3 * 24 * 3600
 COPIES = 5
 
@@ -47,8 +52,8 @@ def print_row(name: str, runs: list[dict]) -> None:
     lost = geometric_mean(run["lostFraction"] for run in runs) if real["preemptions"] else 0
     print(
         f"{name:16} mean {real['delay']['mean']:.0f} s, p99 {real['delay']['p99']:.0f} s, "
-        f"{real['preemptions']} preemptions, {real['lostFraction']:.2%} lost; "
-        f"shifted {delay:.0f} s, {lost:.2%} lost"
+        f"{real['preemptions']} preemptions, {real['lostFraction']:.2%} lost, {real['denials']['count']} denials; "
+        f"shifted {delay:.0f} s, {lost:.2%} lost, {sum(run['denials']['count'] for run in runs)} denials"
     )
 
 
@@ -60,9 +65,9 @@ def main() -> None:
     trace = options.folder / "jobs.sacct"
     with tempfile.TemporaryDirectory() as work:
         traces = [trace] + [write_shifted(trace, Path(work, f"{seed}.sacct"), seed) for seed in range(COPIES)]
-        policies = [options.folder / "fixed-quotas.yaml"] + [Path(work, f"{order}.yaml") for order in ORDERS]
+        policies = [options.folder / "fixed-quotas.yaml"] + [Path(work, f"{name}.yaml") for name in SPECS]
         for policy in policies[1:]:
-            policy.write_text((options.folder / "cohort.yaml").read_text() + SETTINGS % policy.stem)
+            policy.write_text((options.folder / "cohort.yaml").read_text() + SETTINGS % SPECS[policy.stem])
         for policy in policies:
             runs = [replay(options.scohort, options.folder, policy, each) for each in traces]
             print_row(policy.stem, runs)

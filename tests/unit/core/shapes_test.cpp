@@ -107,24 +107,19 @@ TEST_F(Shapes, ThePartsOfAHeterogeneousJobStartTogetherAndApart) {
 }
 
 TEST_F(Shapes, APartLeavesAnotherTheOnlyNodeThatSuitsIt) {
-  addRack(2);
-  addQueue("a", "a100: 16");
   submit("a").leader = 1;
   submit("a").leader = 1;
-  jobs[2].variant().allowedNodes = std::make_shared<NodeSet>(NodeSet{true, false});
+  jobs[2].variant().allowedNodes = std::make_shared<NodeSet>(NodeSet{true, false, false, false, false});
   EXPECT_EQ(plan(), "1 on n1; 2 on n0");
 }
 
 TEST_F(Shapes, APartStartsInWhicheverOfItsPartitionsAdmitsIt) {
-  addRack(2);
-  addQueue("small", "a100: {nominalQuota: 1, borrowingLimit: 0}");
-  addQueue("large", "a100: 15");
   submit("small").leader = 1;
   Job& part = submit("small", {.gpus = 8});
   part.leader = 1;
-  part.variants.push_back(movedTo("large", part.variant()));
+  part.variants.push_back(movedTo("a", part.variant()));
   EXPECT_EQ(plan(), "1 on n0; 2 on n1");
-  EXPECT_EQ(lastPlan.starts.at(1).queue, "large");
+  EXPECT_EQ(lastPlan.starts.at(1).queue, "a");
 }
 
 TEST_F(Shapes, AWrongLevelIsNamed) {
