@@ -51,7 +51,7 @@ def assert_charged_as_allocated(cluster, job):
     held = allocated(cluster, job)
     waiting = {name: cluster.sbatch(request) for name, request in probes.items() if held[name]}
     for name, probe in waiting.items():
-        wait_reason(cluster, probe, f"CohortQuota: needs .* {name} of a100, {QUOTAS[name] - held[name]} ")
+        wait_reason(cluster, probe, f"CohortQuota: needs .* {name} of a100; {QUOTAS[name] - held[name]} ")
     return held
 
 
@@ -160,7 +160,7 @@ def test_shards_have_a_quota_of_their_own(start_cluster):
     cluster = start_cluster(Spec(nodes=nodes, partitions=SPEC.partitions, policy=SPEC.policy))
     first = run_job(cluster, "--gres=shard:6")
     second = cluster.sbatch("--gres=shard:4")
-    wait_reason(cluster, second, "CohortQuota: needs 4 gres/shard of a100, 2 available")
+    wait_reason(cluster, second, "CohortQuota: needs 4 gres/shard of a100; 2 available")
     cluster.run(f"scancel {first}")
     cluster.wait_state(second, "RUNNING")
 
