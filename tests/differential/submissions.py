@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from random import Random
 
+from cluster import slurm_release
+
 from .sites import Site, some
 
 
@@ -87,4 +89,6 @@ def draw_submission(rng: Random, site: Site) -> Submission:
     count = 2 if rng.random() < 0.06 else 1
     immediate = some(rng, (0.15 * (command != "sbatch" and count == 1), ["--immediate"]))
     parts = (f"{draw_size(rng, site)} {draw_place(rng, site)} {immediate}" for _ in range(count))
+    if (24, 5) <= slurm_release() < (25, 5):  # With its own plugins too, slurmctld crashes on these.
+        parts = (part.replace("--spread-job", "") if "gpu" in part else part for part in parts)
     return Submission(command, tuple(" ".join(part.split()) for part in parts))

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from .comparison import compare
 
-SEEDS = range(1, 5)
+SEEDS = range(2, 6)
 REQUESTS = 25
 
 

@@ -66,9 +66,14 @@ def test_a_victim_is_requeued_however_it_exits(cluster):
 
     wait_until(lambda: runs().count("PREEMPTED") == len(victims), "the accounting")
     assert set(runs()) <= {"PREEMPTED", "PENDING"}
-    wait_until(lambda: read(cluster, "mail").count("\n") >= 2, "the mail")
-    subjects = re.findall(r"Job_id=(\d+) Name=\S+ (\w+)", read(cluster, "mail"))
-    assert sorted(subjects) == sorted([(victims[0], "Requeued"), (once, "Failed")])
+
+    def subjects():
+        found = re.findall(r"Job_id=(\d+) Name=\S+ (\w+)", read(cluster, "mail"))
+        # From 24.05, Slurm itself reports the end of a preempted run.
+        return sorted(each for each in found if each[1] != "Ended" or slurm_release() < (24, 5))
+
+    wait_until(lambda: len(subjects()) >= 2, "the mail")
+    assert subjects() == sorted([(victims[0], "Requeued"), (once, "Failed")])
 
 
 def test_an_array_whose_task_was_preempted_still_succeeds(cluster):
@@ -136,7 +141,8 @@ def test_no_victim_is_held_unless_its_user_has_asked(cluster):
 
     wait_until(lambda: {cluster.job(job).restarts for job in (suspended, weary)} == {"1"}, "the requeues")
     cluster.wait_state([suspended, weary], "RUNNING")
-    assert cluster.job(held).reason == "JobHeldUser"
+    # Past MaxBatchRequeue, Slurm gives the hold a reason of its own.
+    assert re.fullmatch("JobHeldUser|.* requeued held", cluster.job(held).reason)
 
 
 def test_turning_requeue_off_protects_no_running_job(cluster):

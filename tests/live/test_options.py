@@ -36,6 +36,8 @@ def test_steps_go_on_after_their_jobs_level_is_renamed(cluster):
     job = run_job(cluster, "-N2 --topology-required=rack", script=script)
     wait_until((cluster.dir / "work/up").exists, "the script")
     cluster.reconfigure(policy=with_level("leaf"))
+    # From 23.11 the slurmds restart too, and a step that is launched meanwhile can hang.
+    cluster.wait_state(cluster.sbatch("-N2", script="true"), "COMPLETED")
     (cluster.dir / "work/go").touch()
     cluster.wait_state(job, "COMPLETED")
     assert "no topology level rack" in cluster.attempt("srun --topology-required=rack true").stderr

@@ -37,10 +37,9 @@ def test_held_quota_is_lent_to_a_job_that_can_be_reclaimed(cluster):
         policy=policy(
             QUEUES[0],
             queue("vision", {"a100": 16}, preemption=RECLAIM, queueingStrategy="StrictFIFO"),
-            QUEUES[2],
+            queue("speech", {"a100": 0}),
         )
     )
-    run_job(cluster, f"-p speech -N2 -t600 {NODE}")
     first = run_job(cluster, f"-p vision -t30 {NODE}")
     large = cluster.sbatch(f"-p vision -N2 -t60 {NODE}")
     wait_reason(cluster, large, "Cohort")

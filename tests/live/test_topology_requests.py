@@ -145,7 +145,7 @@ def test_a_wrong_request_is_refused_at_submission(cluster, command, options, mes
 def test_without_the_policy_at_hand_a_wrong_level_shows_in_the_reason(cluster):
     job = cluster.sbatch("--gpus=1 --topology-required=row", env={"SCOHORT_POLICY": "missing.yaml"})
     reason = wait_reason(cluster, job, "CohortTopology.*can never run")
-    assert "row" in reason and "block, rack, node" in reason
+    assert "row" in reason and "block; rack; node" in reason
     run_job(cluster, "--gpus=1")
 
 
