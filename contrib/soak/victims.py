@@ -63,9 +63,9 @@ class Victims:
         )
         return {job.name: self._names[rival[1]] for job, rival in rivals if rival and rival[1] in self._names}
 
-    def _is_explained(self, time: float, *subjects: str) -> bool:
+    def _is_explained(self, time: float, *subjects: str, lag: float = 1) -> bool:
         return any(
-            subject in subjects and since - SECONDS_AT_RISK <= time <= until + 1
+            subject in subjects and since - SECONDS_AT_RISK <= time <= until + lag
             for subject, since, until in self._faults
         )
 
@@ -77,7 +77,8 @@ class Victims:
             return
         if job.state == "COMPLETED" and not is_endless(job.name) and job.preempted_at < job.start:
             return
-        if not self._is_explained(job.end, CRASH):
+        # An exit that slurmctld has missed is reported again 15 s later.
+        if not self._is_explained(job.end, CRASH, lag=20):
             raise Violation(f"job {job.id} could have been requeued, but is {job.state}")
         self.lost_in_crashes.add(job.key)
 

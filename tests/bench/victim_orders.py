@@ -52,7 +52,8 @@ def print_row(name: str, runs: list[dict]) -> None:
     lost = geometric_mean(run["lostFraction"] for run in runs) if real["preemptions"] else 0
     print(
         f"{name:16} mean {real['delay']['mean']:.0f} s, p99 {real['delay']['p99']:.0f} s, "
-        f"{real['preemptions']} preemptions, {real['lostFraction']:.2%} lost, {real['denials']['count']} denials; "
+        f"{real['preemptions']} preemptions, {real['lostFraction']:.2%} lost, "
+        f"{real['denials']['count']} denials; "
         f"shifted {delay:.0f} s, {lost:.2%} lost, {sum(run['denials']['count'] for run in runs)} denials"
     )
 
