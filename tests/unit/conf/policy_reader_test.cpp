@@ -80,7 +80,8 @@ TEST(PolicyReader, ReadsSettings) {
   EXPECT_EQ(std::tie(settings.metricsFile, settings.reclaimPatience, settings.otherPreemptType),
             std::tuple("etc/m.prom", 90, "preempt/qos"));
   EXPECT_EQ(settings.jobDefaults.topology, TopologyRequest{.implicit = true});
-  EXPECT_EQ(settings.jobDefaults.queueTopology.at("q"), (TopologyRequest{.mode = Mode::Required, .level = "rack", .implicit = true}));
+  EXPECT_EQ(settings.jobDefaults.queueTopology.at("q"),
+            (TopologyRequest{.mode = Mode::Required, .level = "rack", .implicit = true}));
   EXPECT_THAT(settings.hwloc.at(0).nodes, ElementsAre("n1", "n2"));
 }
 
