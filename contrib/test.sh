@@ -48,8 +48,8 @@ live() {
 
 # Left out are the tests of the planner's decisions, of the policy's files and of the tools around the plugins.
 adapter() {
-  live --ignore=tests/{launcher,install/test_configure.py} \
-    --ignore=tests/live/test_{bad_files,policy,quota,release_files,soak,time_limits}.py "$@"
+  live --ignore=tests/{differential,launcher,install/test_configure.py} \
+    --ignore=tests/live/test_{bad_files,policy,quota,release_files,soak,time_and_usage,time_limits}.py "$@"
 }
 
 upgrade() {

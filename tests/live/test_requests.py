@@ -125,6 +125,7 @@ def test_a_partition_with_too_few_nodes_is_passed_over(cluster):
 
 
 def test_a_part_of_a_heterogeneous_job_takes_the_most_of_its_range(cluster):
+    run_job(cluster, "-N6 --mem=1")  # After a restart, a range gets only the nodes that have registered.
     job = cluster.sbatch("-N1-4 -C new : -w b01")
     cluster.wait_state(f"{job}+0", "RUNNING")
     assert nodes_of(cluster, f"{job}+0") == ["b02", "c01", "c02"]
