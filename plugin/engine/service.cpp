@@ -180,7 +180,9 @@ Clock::time_point Service::step() {
   Clock::time_point next = Clock::now() + 100ms;
   try {
     publisher_.follow(setup_, metrics_.observer(), now);
-    if (!slurm::inCharge() || now == failedAt_) return next;
+    // A starting slurmctld takes charge within moments, and accepts jobs at once.
+    if (!slurm::inCharge()) return std::min(next, Clock::now() + (Clock::now() - began_) / 8);
+    if (now == failedAt_) return next;
     if (!std::exchange(hasTakenCharge_, true)) slurm::renewInflatedPriorities();
     if (now >= historyNotedAt_ + kHistoryPause) noteHistory(now);
     if (std::exchange(historyIsNew_, false)) {

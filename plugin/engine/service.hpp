@@ -62,6 +62,7 @@ class Service {
   std::uint64_t accountsFingerprint_ = 0;
   Time accountsReadAt_ = 0;
   bool announced_ = false;
+  const Clock::time_point began_ = Clock::now();
   bool hasTakenCharge_ = false;
 
   // The thread plans without slurmctld's locks, and holds this instead. Take it after those. Starting a job
