@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "plugin/jobs/second_opinion.hpp"
-#include "plugin/slurm/launch.hpp"
+#include "plugin/slurm/scheduling/launch.hpp"
 
 namespace cohort {
 namespace {

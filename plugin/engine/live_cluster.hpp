@@ -9,7 +9,7 @@
 #include "core/quota/tariff.hpp"
 #include "core/teams/queue_chooser.hpp"
 #include "plugin/engine/setup.hpp"
-#include "plugin/slurm/accounts.hpp"
+#include "plugin/slurm/cluster/accounts.hpp"
 
 namespace cohort {
 

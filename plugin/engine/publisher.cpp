@@ -7,8 +7,8 @@
 #include "conf/published.hpp"
 #include "conf/usage_file.hpp"
 #include "plugin/engine/metrics.hpp"
-#include "plugin/slurm/controller.hpp"
-#include "plugin/slurm/parameters.hpp"
+#include "plugin/slurm/cluster/controller.hpp"
+#include "plugin/slurm/cluster/parameters.hpp"
 
 namespace cohort {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "conf/audit/slurm_names.hpp"
 #include "plugin/engine/metrics.hpp"
-#include "plugin/slurm/accounts.hpp"
+#include "plugin/slurm/cluster/accounts.hpp"
 #include "topology/fabric_reader.hpp"
 
 namespace cohort {

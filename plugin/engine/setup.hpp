@@ -7,7 +7,7 @@
 
 #include "conf/machines.hpp"
 #include "conf/policy_reader.hpp"
-#include "plugin/slurm/controller.hpp"
+#include "plugin/slurm/cluster/controller.hpp"
 #include "topology/fabric.hpp"
 
 namespace cohort {

@@ -6,7 +6,7 @@
 
 #include "conf/usage_file.hpp"
 #include "plugin/engine/metrics.hpp"
-#include "plugin/slurm/controller.hpp"
+#include "plugin/slurm/cluster/controller.hpp"
 
 namespace cohort {
 namespace {

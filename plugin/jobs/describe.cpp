@@ -4,7 +4,7 @@
 
 #include "job/options.hpp"
 #include "job/variants.hpp"
-#include "plugin/slurm/preempt_classes.hpp"
+#include "plugin/slurm/jobs/preempt_classes.hpp"
 
 namespace cohort {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "job/note.hpp"
 #include "plugin/engine/live_cluster.hpp"
-#include "plugin/slurm/preflight.hpp"
+#include "plugin/slurm/scheduling/preflight.hpp"
 
 namespace cohort {
 

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "conf/state_file.hpp"
 #include "job/options.hpp"
-#include "plugin/slurm/accounting.hpp"
+#include "plugin/slurm/jobs/accounting.hpp"
 
 namespace cohort {
 namespace {

@@ -9,15 +9,15 @@
 #include <atomic>
 #include <csignal>
 
-#include "plugin/slurm/cons_tres.hpp"
-#include "plugin/slurm/controller.hpp"
-#include "plugin/slurm/grace.hpp"
+#include "plugin/slurm/cluster/controller.hpp"
 #include "plugin/slurm/guard.hpp"
 #include "plugin/slurm/hooks.hpp"
-#include "plugin/slurm/notices.hpp"
-#include "plugin/slurm/passes.hpp"
-#include "plugin/slurm/preemption.hpp"
+#include "plugin/slurm/jobs/grace.hpp"
+#include "plugin/slurm/jobs/notices.hpp"
+#include "plugin/slurm/jobs/preemption.hpp"
 #include "plugin/slurm/records.hpp"
+#include "plugin/slurm/scheduling/cons_tres.hpp"
+#include "plugin/slurm/scheduling/passes.hpp"
 
 namespace cohort::slurm {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "plugin/slurm/selection.hpp"
+#include "plugin/slurm/scheduling/selection.hpp"
 
 namespace cohort::hooks {
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "plugin/slurm/job.hpp"
+#include "plugin/slurm/jobs/job.hpp"
 // Keep this last.
 #include "plugin/slurm/internals.hpp"
 

@@ -3,9 +3,8 @@
 
 #include <algorithm>
 
-#include "plugin/slurm/launch.hpp"
-
-#include "plugin/slurm/preempt_classes.hpp"
+#include "plugin/slurm/jobs/preempt_classes.hpp"
+#include "plugin/slurm/scheduling/launch.hpp"
 #include "plugin/starts/promises.hpp"
 
 namespace cohort {

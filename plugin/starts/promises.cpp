@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "plugin/slurm/notices.hpp"
+#include "plugin/slurm/jobs/notices.hpp"
 #include "plugin/starts/wider_placements.hpp"
 
 namespace cohort {

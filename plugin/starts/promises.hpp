@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "plugin/slurm/limits.hpp"
-#include "plugin/slurm/selection.hpp"
+#include "plugin/slurm/scheduling/limits.hpp"
+#include "plugin/slurm/scheduling/selection.hpp"
 #include "plugin/starts/reclaim.hpp"
 #include "plugin/starts/unqueued_holds.hpp"
 

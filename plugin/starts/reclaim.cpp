@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "plugin/slurm/accounting.hpp"
-#include "plugin/slurm/grace.hpp"
+#include "plugin/slurm/jobs/accounting.hpp"
+#include "plugin/slurm/jobs/grace.hpp"
 
 namespace cohort {
 namespace {

@@ -1,7 +1,7 @@
 // The starts that the engine makes itself. Each comes back to the gate through Slurm's select_nodes.
 #include <algorithm>
 
-#include "plugin/slurm/launch.hpp"
+#include "plugin/slurm/scheduling/launch.hpp"
 #include "plugin/starts/gate.hpp"
 
 namespace cohort {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plugin/slurm/selection.hpp"
+#include "plugin/slurm/scheduling/selection.hpp"
 
 namespace cohort {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plugin/engine/live_cluster.hpp"
-#include "plugin/slurm/job.hpp"
+#include "plugin/slurm/jobs/job.hpp"
 
 namespace cohort {
 

@@ -1,10 +1,10 @@
-#include "plugin/slurm/passes.hpp"
+#include "plugin/slurm/scheduling/passes.hpp"
 
 #include <algorithm>
 
 #include "plugin/slurm/guard.hpp"
 #include "plugin/slurm/hooks.hpp"
-#include "plugin/slurm/preemption.hpp"
+#include "plugin/slurm/jobs/preemption.hpp"
 #include "plugin/slurm/records.hpp"
 
 namespace cohort::slurm {

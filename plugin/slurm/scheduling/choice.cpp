@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "plugin/slurm/with_choice.hpp"
+#include "plugin/slurm/scheduling/with_choice.hpp"
 
 namespace cohort::slurm {
 namespace {

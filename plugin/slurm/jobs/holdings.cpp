@@ -2,7 +2,7 @@
 // those that cons_tres has only just chosen by the node's index in the cluster.
 #include <algorithm>
 
-#include "plugin/slurm/devices.hpp"
+#include "plugin/slurm/cluster/devices.hpp"
 
 namespace cohort::slurm {
 namespace {

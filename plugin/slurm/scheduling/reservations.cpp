@@ -1,8 +1,8 @@
-#include "plugin/slurm/reservations.hpp"
+#include "plugin/slurm/scheduling/reservations.hpp"
 
 #include <algorithm>
 
-#include "plugin/slurm/devices.hpp"
+#include "plugin/slurm/cluster/devices.hpp"
 
 namespace cohort::slurm {
 namespace {

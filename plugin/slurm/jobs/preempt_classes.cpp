@@ -1,6 +1,6 @@
-#include "plugin/slurm/preempt_classes.hpp"
+#include "plugin/slurm/jobs/preempt_classes.hpp"
 
-#include "plugin/slurm/preemption.hpp"
+#include "plugin/slurm/jobs/preemption.hpp"
 #include "plugin/slurm/records.hpp"
 
 namespace cohort::slurm {

@@ -1,10 +1,10 @@
-#include "plugin/slurm/controller.hpp"
+#include "plugin/slurm/cluster/controller.hpp"
 
 #include <filesystem>
 
-#include "plugin/slurm/passes.hpp"
-#include "plugin/slurm/preemption.hpp"
+#include "plugin/slurm/jobs/preemption.hpp"
 #include "plugin/slurm/records.hpp"
+#include "plugin/slurm/scheduling/passes.hpp"
 
 namespace cohort::slurm {
 namespace {

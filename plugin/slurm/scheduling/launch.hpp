@@ -1,7 +1,7 @@
 // Starting a job, with the calls that Slurm's own schedulers make. The caller holds Locks and is in no hook.
 #pragma once
 
-#include "plugin/slurm/choice.hpp"
+#include "plugin/slurm/scheduling/choice.hpp"
 
 namespace cohort::slurm {
 

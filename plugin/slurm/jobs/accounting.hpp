@@ -1,7 +1,7 @@
 // Gets a job's note into the accounting database, for `scohort why` and `scohort report`.
 #pragma once
 
-#include "plugin/slurm/job.hpp"
+#include "plugin/slurm/jobs/job.hpp"
 
 namespace cohort::slurm {
 

@@ -1,7 +1,7 @@
 // The combinations in which Slurm's schedulers try a pending job.
 #pragma once
 
-#include "plugin/slurm/job.hpp"
+#include "plugin/slurm/jobs/job.hpp"
 
 namespace cohort::slurm {
 

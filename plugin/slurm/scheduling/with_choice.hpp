@@ -1,7 +1,7 @@
 // Slurm's tests read a job's partition, QOS, reservation and time limit from its record.
 #pragma once
 
-#include "plugin/slurm/choice.hpp"
+#include "plugin/slurm/scheduling/choice.hpp"
 // Keep this last.
 #include "plugin/slurm/records.hpp"
 

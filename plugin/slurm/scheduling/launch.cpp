@@ -1,6 +1,6 @@
-#include "plugin/slurm/launch.hpp"
+#include "plugin/slurm/scheduling/launch.hpp"
 
-#include "plugin/slurm/with_choice.hpp"
+#include "plugin/slurm/scheduling/with_choice.hpp"
 
 namespace cohort::slurm {
 namespace {

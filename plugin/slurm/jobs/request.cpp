@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include "plugin/slurm/devices.hpp"
+#include "plugin/slurm/cluster/devices.hpp"
 
 namespace cohort::slurm {
 namespace {

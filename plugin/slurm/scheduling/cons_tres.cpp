@@ -1,11 +1,11 @@
-#include "plugin/slurm/cons_tres.hpp"
+#include "plugin/slurm/scheduling/cons_tres.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "plugin/slurm/devices.hpp"
-#include "plugin/slurm/reservations.hpp"
-#include "plugin/slurm/with_choice.hpp"
+#include "plugin/slurm/cluster/devices.hpp"
+#include "plugin/slurm/scheduling/reservations.hpp"
+#include "plugin/slurm/scheduling/with_choice.hpp"
 
 namespace cohort::slurm {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "plugin/slurm/choice.hpp"
+#include "plugin/slurm/scheduling/choice.hpp"
 
 namespace cohort::slurm {
 

@@ -1,4 +1,4 @@
-#include "plugin/slurm/devices.hpp"
+#include "plugin/slurm/cluster/devices.hpp"
 
 #include <algorithm>
 

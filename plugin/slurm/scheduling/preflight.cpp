@@ -1,12 +1,12 @@
-#include "plugin/slurm/preflight.hpp"
+#include "plugin/slurm/scheduling/preflight.hpp"
 
 #include <algorithm>
 
-#include "plugin/slurm/limits.hpp"
-#include "plugin/slurm/preempt_classes.hpp"
-#include "plugin/slurm/preemption.hpp"
-#include "plugin/slurm/reservations.hpp"
-#include "plugin/slurm/with_choice.hpp"
+#include "plugin/slurm/jobs/preempt_classes.hpp"
+#include "plugin/slurm/jobs/preemption.hpp"
+#include "plugin/slurm/scheduling/limits.hpp"
+#include "plugin/slurm/scheduling/reservations.hpp"
+#include "plugin/slurm/scheduling/with_choice.hpp"
 
 namespace cohort::slurm {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "plugin/slurm/controller.hpp"
-#include "plugin/slurm/devices.hpp"
+#include "plugin/slurm/cluster/controller.hpp"
+#include "plugin/slurm/cluster/devices.hpp"
 
 namespace cohort::slurm {
 namespace {

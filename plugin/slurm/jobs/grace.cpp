@@ -1,4 +1,4 @@
-#include "plugin/slurm/grace.hpp"
+#include "plugin/slurm/jobs/grace.hpp"
 
 #include <algorithm>
 #include <csignal>
@@ -6,8 +6,8 @@
 #include <stdexcept>
 
 #include "job/note.hpp"
-#include "plugin/slurm/notices.hpp"
-#include "plugin/slurm/preemption.hpp"
+#include "plugin/slurm/jobs/notices.hpp"
+#include "plugin/slurm/jobs/preemption.hpp"
 #include "plugin/slurm/records.hpp"
 
 extern "C" {

@@ -1,4 +1,4 @@
-#include "plugin/slurm/accounting.hpp"
+#include "plugin/slurm/jobs/accounting.hpp"
 
 #include "job/accounting_note.hpp"
 #include "plugin/slurm/records.hpp"

@@ -1,10 +1,10 @@
-#include "plugin/slurm/limits.hpp"
+#include "plugin/slurm/scheduling/limits.hpp"
 
 #include <algorithm>
 #include <array>
 #include <deque>
 
-#include "plugin/slurm/with_choice.hpp"
+#include "plugin/slurm/scheduling/with_choice.hpp"
 
 namespace cohort::slurm {
 namespace {

@@ -1,11 +1,11 @@
-#include "plugin/slurm/preemption.hpp"
+#include "plugin/slurm/jobs/preemption.hpp"
 
 #include <array>
 #include <stdexcept>
 
-#include "plugin/slurm/grace.hpp"
 #include "plugin/slurm/guard.hpp"
 #include "plugin/slurm/hooks.hpp"
+#include "plugin/slurm/jobs/grace.hpp"
 #include "plugin/slurm/records.hpp"
 
 namespace cohort::slurm {

@@ -1,4 +1,4 @@
-#include "plugin/slurm/accounts.hpp"
+#include "plugin/slurm/cluster/accounts.hpp"
 
 #include "plugin/slurm/records.hpp"
 

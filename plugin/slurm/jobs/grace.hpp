@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "plugin/slurm/job.hpp"
+#include "plugin/slurm/jobs/job.hpp"
 
 namespace cohort::slurm {
 

@@ -1,4 +1,4 @@
-#include "plugin/slurm/parameters.hpp"
+#include "plugin/slurm/cluster/parameters.hpp"
 
 #include "plugin/slurm/internals.hpp"
 

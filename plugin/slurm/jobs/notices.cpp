@@ -1,4 +1,4 @@
-#include "plugin/slurm/notices.hpp"
+#include "plugin/slurm/jobs/notices.hpp"
 
 #include <fmt/format.h>
 

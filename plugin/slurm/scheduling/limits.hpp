@@ -1,7 +1,7 @@
 // What Slurm counts across jobs: the limits of associations and QOS, licences, and an array's throttle.
 #pragma once
 
-#include "plugin/slurm/choice.hpp"
+#include "plugin/slurm/scheduling/choice.hpp"
 
 namespace cohort::slurm {
 

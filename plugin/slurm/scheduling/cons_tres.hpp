@@ -1,7 +1,7 @@
 // The engine's side of select_p_job_test.
 #pragma once
 
-#include "plugin/slurm/selection.hpp"
+#include "plugin/slurm/scheduling/selection.hpp"
 // Keep this last.
 #include "plugin/slurm/entry.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "plugin/slurm/choice.hpp"
+#include "plugin/slurm/scheduling/choice.hpp"
 
 namespace cohort::slurm {
 
