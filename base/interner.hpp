@@ -37,9 +37,10 @@ class Interner {
       std::erase_if(known_, [](const auto& entry) { return entry.second.expired(); });
       sweepAt_ = 2 * known_.size() + kSweepSlack;
     }
-    std::weak_ptr<T>& slot = known_[key.bytes()];
-    std::shared_ptr<T> shared = slot.lock();
-    if (!shared) slot = shared = std::make_shared<T>(make());
+    const auto known = known_.find(key.bytes());
+    std::shared_ptr<T> shared = known == known_.end() ? nullptr : known->second.lock();
+    // `make` may ask for others.
+    if (!shared) known_[key.bytes()] = shared = std::make_shared<T>(make());
     return shared;
   }
 

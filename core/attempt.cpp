@@ -75,6 +75,7 @@ class Attempter {
       return true;
     }
     result_.floors = std::move(conditions.floors);
+    std::ranges::copy(conditions.barred, std::back_inserter(result_.barred));
     return false;
   }
 
@@ -84,7 +85,8 @@ class Attempter {
     Claim& claim = choice->claim;
     claim.fit = choice->fit;
     const bool mayWait = mayNeedPatience(cluster_, claim, choice->victims);
-    if (mayWait || (depth_ >= Depth::Start && !only_ && !choice->victims.empty())) {
+    if ((mayWait && patientUntil(claim, choice->victims) > now_) ||
+        (depth_ >= Depth::Start && !only_ && !choice->victims.empty())) {
       choice->victims = cheapestVictims(cluster_, claim, std::move(choice->victims));
     }
     if (const Time until = mayWait ? patientUntil(claim, choice->victims) : now_; until > now_) {
@@ -193,7 +195,7 @@ void growPart(Cluster& cluster, Holds& holds, const Workload& workload, Time now
 Attempt attempt(Cluster& cluster, Holds& holds, const Workload& workload, Time now, Depth depth,
                 const JobFilter& only) {
   ++cluster.attempts;
-  ++cluster.effort;
+
   return workload.isStopped() || findUncovered(cluster, workload)
              ? Attempt()
              : Attempter(cluster, holds, workload, now, depth, only).run();

@@ -24,8 +24,9 @@ enum class Depth {
 struct Attempt {
   std::optional<Admission> admission;
   const Hold* brokenHold = nullptr;  // The last one that was in the way.
-  Demand floors;                     // See FlavorOptions.
-  Time patientUntil = kNever;        // It has victims, but may not take them yet.
+  std::vector<Bar> barred;
+  Demand floors;               // See FlavorOptions.
+  Time patientUntil = kNever;  // It has victims, but may not take them yet.
 };
 
 // With `only`, an Outwaiting job waits for no others than those.

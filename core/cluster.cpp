@@ -85,6 +85,8 @@ Running& Cluster::add(Running job) {
   for (const Charge& each : added.charges) added.pairBits |= bitOf(each.account->pair);
   sumOfSizes_ += added.size = sizeOf(added, nodeTable);
   added.turn = {added.priority};
+  added.stake = stakeOf(added.charges);
+  ++withStake_[static_cast<int>(added.stake)];
   added.home = domainOwners.of(added.charges);
   if (added.queue != nullptr) added.queue->add(added);
   if (!added.preemptClass.empty()) ++withPreemptClass_;
@@ -98,6 +100,7 @@ Running& Cluster::add(Running job) {
 void Cluster::remove(Running& job) {
   takeAway(job);
   sumOfSizes_ -= job.size;
+  --withStake_[static_cast<int>(job.stake)];
   if (job.queue != nullptr) job.queue->remove(job);
   if (!job.preemptClass.empty()) --withPreemptClass_;
   for (const Allocation& allocation : job.footprint) std::erase(jobsOn_[allocation.leaf], &job);

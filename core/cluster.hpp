@@ -42,7 +42,13 @@ class Cluster {
   void remove(Running& job);
   const RunningJobs& jobsOn(DomainId leaf) const { return jobsOn_[leaf]; }
   const std::set<Running*, EndsFirst>& byEndTime() const { return byEndTime_; }
+  // Counts the changes to what a job could have if no other ran.
+  std::int64_t prospectChanges() const { return nodeTable.serviceChanges() + ledger.quotaChanges(); }
+  std::size_t runningJobs() const { return running_.size(); }
   bool runsPreemptClasses() const { return withPreemptClass_ > 0; }
+  bool runsStakesBelow(Stake stake) const {
+    return std::any_of(withStake_.begin(), withStake_.begin() + static_cast<int>(stake), std::identity());
+  }
   double meanJobSize() const {
     return sumOfSizes_ / static_cast<double>(std::max<std::size_t>(running_.size(), 1));
   }
@@ -69,7 +75,7 @@ class Cluster {
   std::vector<SearchMark> searchMarks;  // By tenant.
   std::int64_t searches = 0;
   std::int64_t attempts = 0;
-  std::int64_t effort = 0;  // In steps, each about the work of taking one job away.
+  std::int64_t effort = 0;  // Of victim searches, in steps that are each about taking one job away.
 
  private:
   Group compile(Tenant& tenant, const ResourceGroup& group);
@@ -83,6 +89,7 @@ class Cluster {
   std::set<Running*, EndsFirst> byEndTime_;  // Those that have one.
   std::unordered_map<JobId, RunningJobs> byLeader_;
   std::int64_t withPreemptClass_ = 0;
+  std::array<int, static_cast<int>(Stake::Device) + 1> withStake_{};
   double sumOfSizes_ = 0;
 };
 

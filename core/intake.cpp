@@ -107,18 +107,18 @@ std::vector<Workload> workloadsOf(Cluster& cluster, const Job& job) {
 
 Running runningOf(Cluster& cluster, const Job& job) {
   const Variant& variant = job.variant();
-  Running running{.id = job.id,
-                  .priority = variant.priority,
+  Running running{.pinsQuota = job.neverBorrows,
+                  .requeueable = job.requeueable,
+                  .inReservation = !variant.reservation.empty(),
+                  .leader = job.leader,
                   .startTime = job.startTime,
+                  .queue = cluster.queue(variant.queue),
+                  .id = job.id,
+                  .priority = variant.priority,
                   .submitTime = job.submitTime,
                   .endTime = endOf(job.startTime, variant.timeLimit),
                   .protectedUntil = job.protectedUntil,
-                  .leader = job.leader,
                   .preemptions = job.preemptions,
-                  .pinsQuota = job.neverBorrows,
-                  .requeueable = job.requeueable,
-                  .inReservation = !variant.reservation.empty(),
-                  .queue = cluster.queue(variant.queue),
                   .preemptClass = job.preemptClass};
   const Piece piece = cluster.kinds.pieceOf(variant);
   for (const Holding& holding : job.holdings) {

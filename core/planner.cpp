@@ -22,18 +22,18 @@ bool isBorrowing(const Running& job) {
 }
 
 Running runningFrom(const Workload& workload, Admission admission, Time now) {
-  return {.id = workload.id,
-          .priority = workload.priority,
+  return {.pinsQuota = workload.pinsQuota,
+          .requeueable = workload.requeueable,
+          .inReservation = workload.kind->inReservation,
+          .leader = workload.leader,
           .startTime = now,
+          .queue = workload.queue,
+          .id = workload.id,
+          .priority = workload.priority,
           .submitTime = workload.submitTime,
           .endTime = endOf(now, workload.timeLimit),
           .protectedUntil = workload.exemptTime > 0 ? endOf(now, workload.exemptTime) : 0,
-          .leader = workload.leader,
           .preemptions = workload.preemptions,
-          .pinsQuota = workload.pinsQuota,
-          .requeueable = workload.requeueable,
-          .inReservation = workload.kind->inReservation,
-          .queue = workload.queue,
           .user = workload.user,
           .charges = std::move(admission.demand),
           .footprint = std::move(admission.footprint)};
@@ -62,8 +62,8 @@ struct Planner::Parts {
     return running;
   }
 
-  void stop(Running& job) {
-    offers.noteStopping(job);
+  void stop(Running& job, bool freesResources = true) {
+    offers.noteStopping(job, freesResources);
     cluster.remove(job);
   }
 
@@ -81,7 +81,7 @@ struct Planner::Parts {
     if (nominalQuotas.advanceTo(now)) offers.noteQuotasChanged();
     cluster.nodeTable.trimJournal();
     const auto protectedStill = protections.upper_bound(now);
-    if (protectedStill != protections.begin()) offers.noteChange(false);
+    if (protectedStill != protections.begin()) offers.noteChange();
     protections.erase(protections.begin(), protectedStill);
   }
 
@@ -93,7 +93,7 @@ struct Planner::Parts {
         if (!isDrained || job->protectedUntil > now) continue;
         drained.push_back(job->id);
         stop(*job);
-        offers.noteChange(true);
+        offers.noteChange();
       }
     }
   }
@@ -208,17 +208,16 @@ void Planner::put(const Job& job) {
   if (known != nullptr) parts_->cluster.takeAway(*known);
   Running running = runningOf(parts_->cluster, job);
   if (known != nullptr) parts_->cluster.giveBack(*known);
-  const bool freesResources = known != nullptr && !holdTheSame(*known, running);
-  if (known != nullptr) parts_->stop(*known);
+  if (known != nullptr) parts_->stop(*known, !holdTheSame(*known, running));
   parts_->dequeue(job.id);
   parts_->start(std::move(running));
-  parts_->offers.noteChange(freesResources);
+  parts_->offers.noteChange();
 }
 
 void Planner::erase(JobId job) {
   parts_->dequeue(job);
   if (Running* running = parts_->cluster.find(job)) {
-    parts_->offers.noteChange(true, running->queue);
+    parts_->offers.noteChange(running->queue);
     parts_->stop(*running);
   }
 }
@@ -226,15 +225,15 @@ void Planner::erase(JobId job) {
 void Planner::setState(NodeId node, NodeState state) {
   if (nodes().at(node).state == state) return;
   parts_->cluster.nodeTable.setState(node, state);
-  parts_->offers.noteChange(takesJobs(state));
+  parts_->offers.noteNodeChanged(parts_->cluster.nodeTable.tree().leafOf(node));
 }
 
-Plan Planner::plan(Time now, std::size_t mostStarts) {
+Plan Planner::plan(Time now, std::size_t mostStarts, const std::function<bool()>& pauses) {
   Plan plan;
   parts_->advanceTo(now);
   parts_->drain(plan.drained);
   while (plan.starts.size() < mostStarts) {
-    std::optional<Decision> decision = parts_->offers.next();
+    std::optional<Decision> decision = parts_->offers.next(pauses);
     if (!decision) break;
     parts_->carryOut(std::move(*decision), plan.starts);
   }

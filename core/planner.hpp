@@ -2,6 +2,7 @@
 // cost. It reads no clock or file. It is not thread-safe, and even its queries try things out in place.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -25,8 +26,9 @@ class Planner {
   void setState(NodeId node, NodeState state);
 
   // Decides, and takes its decisions as carried out: started jobs run from `now`, and victims are
-  // forgotten until they are put again. With `mostStarts` reached, the next call goes on from there.
-  Plan plan(Time now, std::size_t mostStarts = SIZE_MAX);
+  // forgotten until they are put again. With `mostStarts` reached, or as soon as `pauses` says so, it
+  // returns, and the next call goes on from there.
+  Plan plan(Time now, std::size_t mostStarts = SIZE_MAX, const std::function<bool()>& pauses = {});
   // The earliest time at which plan() may decide more although nothing else has changed.
   Time nextDeadline() const;
 

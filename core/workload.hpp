@@ -67,25 +67,27 @@ struct Turn {
   int heavierUsers = 0;
 };
 
-struct Running {
-  std::uint64_t pairBits = 0;  // Of its charges.
-  JobId id = 0;
-  std::int64_t priority = 0;
-  Time startTime = 0;
-  Time submitTime = 0;
-  Time endTime = kNever;
-  Time protectedUntil = 0;
-  JobId leader = 0;
-  int preemptions = 0;
+// What a search reads of every job comes first, in one pair of cache lines.
+struct alignas(128) Running {
+  std::uint64_t pairBits = 0;  // Of its charges. Cluster::add() sets the first four, and `home`.
+  Turn turn;
+  double size = 0;  // Its dominant resource, as a fraction of the cluster.
+  Stake stake = Stake::None;
+  bool absent = false;     // Taken away for the moment, to see what would happen.
   bool pinsQuota = false;  // It never borrows, and so is safe while such jobs are within the quota.
   bool requeueable = true;
   bool inReservation = false;
-  bool absent = false;     // Taken away for the moment, to see what would happen.
+  JobId leader = 0;
+  Time startTime = 0;
   Queue* queue = nullptr;  // Null in a partition without one.
+
+  JobId id = 0;
+  std::int64_t priority = 0;
+  Time submitTime = 0;
+  Time endTime = kNever;
+  Time protectedUntil = 0;
+  int preemptions = 0;
   User* user = nullptr;
-  // Cluster::add() sets these three.
-  Turn turn;
-  double size = 0;               // Its dominant resource, as a fraction of the cluster.
   OwnedDomains* home = nullptr;  // Those that it counts toward, under a guaranteeLevel.
   std::string preemptClass;
   Demand charges;

@@ -124,24 +124,29 @@ std::vector<FlavorOptions::Selection> FlavorOptions::selections() const {
   return selections;
 }
 
-Prospect prospectOf(Cluster& cluster, const Workload& workload) {
-  Prospect best = Prospect::Never;
-  if (findUncovered(cluster, workload)) return best;
+std::vector<Way> waysOf(Cluster& cluster, const Workload& workload) {
+  std::vector<Way> ways;
+  if (findUncovered(cluster, workload)) return ways;
   const Demand noFloors;
   for (const Alternative& alternative : workload.kind->alternatives) {
     const FlavorOptions options(cluster, workload, alternative, noFloors);
-    for (const FlavorOptions::Selection& selection : options.selections()) {
-      const Demand demand = options.demand(selection);
-      const Fit fit = options.fit(selection);
-      const auto isAllowed = [&](const Charge& each) {
-        return each.amount <= ceilingFor(workload, *each.account);
-      };
-      const auto isOwn = [](const Charge& each) { return each.amount <= each.account->ownCeiling(); };
-      if (!std::ranges::all_of(demand, isAllowed) || !cluster.placer.couldEverRun(fit)) continue;
-      const bool inService = cluster.placer.couldEverRun(fit, true);
-      if (inService && std::ranges::all_of(demand, isOwn)) return Prospect::OnOwnQuota;
-      best = std::max(best, inService ? Prospect::ByBorrowing : Prospect::OnNodesOutOfService);
-    }
+    for (const FlavorOptions::Selection& selection : options.selections())
+      ways.push_back({options.fit(selection), options.demand(selection)});
+  }
+  return ways;
+}
+
+Prospect prospectOf(Cluster& cluster, const Workload& workload) {
+  const auto isAllowed = [&](const Charge& each) {
+    return each.amount <= ceilingFor(workload, *each.account);
+  };
+  const auto isOwn = [](const Charge& each) { return each.amount <= each.account->ownCeiling(); };
+  Prospect best = Prospect::Never;
+  for (const auto& [fit, demand] : waysOf(cluster, workload)) {
+    if (!std::ranges::all_of(demand, isAllowed) || !cluster.placer.couldEverRun(fit)) continue;
+    const bool inService = cluster.placer.couldEverRun(fit, true);
+    if (inService && std::ranges::all_of(demand, isOwn)) return Prospect::OnOwnQuota;
+    best = std::max(best, inService ? Prospect::ByBorrowing : Prospect::OnNodesOutOfService);
   }
   return best;
 }

@@ -43,6 +43,15 @@ class FlavorOptions {
   std::vector<const Group*> groups_;
 };
 
+// An alternative, with a flavor for each resource group, and the least that the job is charged there.
+struct Way {
+  Fit fit;
+  Demand demand;
+};
+
+// Those that suit the job.
+std::vector<Way> waysOf(Cluster& cluster, const Workload& workload);
+
 // How the job could start if no other job ran.
 enum class Prospect : std::uint8_t { Never, OnNodesOutOfService, ByBorrowing, OnOwnQuota };
 

@@ -187,7 +187,8 @@ class Chooser {
   // Whether the amount is free, or else is something that the job may seek victims for.
   bool isPossible(const Charge& each) const {
     const auto& [account, amount] = each;
-    if (amount > ceilingFor(workload_, *account) || std::ranges::count(conditions_.barred, account) > 0)
+    if (amount > ceilingFor(workload_, *account) ||
+        std::ranges::count(conditions_.barred, account, &Bar::account) > 0)
       return false;
     return amount <= account->total || conditions_.reach == Reach::Anyone || policy_.userPreemption ||
            policy_.borrowWithinCohort != Preempts::Never ||

@@ -6,13 +6,25 @@
 
 namespace cohort::core {
 
+// One state of one hold.
+struct HoldVersion {
+  std::size_t slot = 0;
+  std::int64_t number = 0;
+};
+
+// An account whose quota is held for another job.
+struct Bar {
+  const Account* account = nullptr;
+  HoldVersion hold;
+};
+
 struct Conditions {
   Time now = 0;
   bool mayPreempt = false;
   Reach reach = Reach::Lawful;
-  Demand floors;                       // See FlavorOptions.
-  std::vector<const Account*> barred;  // Held for other jobs.
-  JobFilter only;                      // See Claim.
+  Demand floors;  // See FlavorOptions.
+  std::vector<Bar> barred;
+  JobFilter only;  // See Claim.
 };
 
 struct Choice {

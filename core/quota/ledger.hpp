@@ -69,7 +69,8 @@ struct Account {
   bool over() const { return used > total; }
   Amount borrowed() const { return std::max<Amount>(0, used - total); }
   // For a job that never borrows: the queue's own quota, and what its cohort holds for its queues.
-  Amount ownCeiling() const { return std::min(ceiling, total + (parent == nullptr ? 0 : parent->nominal())); }
+  Amount ownLimit() const { return total + (parent == nullptr ? 0 : parent->nominal()); }
+  Amount ownCeiling() const { return std::min(ceiling, ownLimit()); }
   Amount ownFree() const;
   bool coversPinned() const {
     return pinned <= total || (parent != nullptr && parent->pinned <= parent->nominal());

@@ -33,21 +33,29 @@ class Tournament {
 
   // The bid has to stay where it is until it is replaced. Null withdraws the queue's.
   void enter(const Queue& queue, const Bid* bid);
+  // The queue may have a bid, and is asked for it only if that could win.
+  void enterUnknown(const Queue& queue);
+  // Any bid of that job's will be charged in one of the pairs of its leading resource.
+  void expect(const Workload& workload);
   // The queue's use of quota has changed.
   void touch(const Queue& queue);
   // Every tenant's share or quota may have changed.
   void touchAll();
-  // Null if there are no bids.
-  const Bid* winner();
+  struct Entrant {
+    const Queue* queue = nullptr;  // Null if there is none.
+    const Bid* bid = nullptr;      // Null if it is unknown.
+  };
+  Entrant winner();
 
  private:
   struct Entry {
-    const Bid* bid = nullptr;
-    Standing standing;
+    Entrant entrant;
+    Standing standing;              // Of an unknown bid, the best that it could be.
+    std::uint64_t leadingBits = 0;  // The pairs that expect() has named beneath it.
     bool stale = false;
   };
 
-  const Bid* bestOf(std::span<Tenant* const> tenants);
+  Entrant bestOf(std::span<Tenant* const> tenants);
   void refresh(const Tenant& tenant);
 
   const Cluster& cluster_;

@@ -100,11 +100,23 @@ bool Gauges::catchUpRoom(Gauge& gauge) const {
          });
 }
 
+bool Gauges::narrowSample(Gauge& gauge) {
+  if (gauge.smaller == nullptr || !sample(*gauge.smaller).complete) return false;
+  gauge.sample_ = {.complete = true};
+  for (const DomainId leaf : gauge.smaller->sample_.nodes()) {
+    if (nodeTable_.hasRoom(gauge.piece, leaf)) gauge.sample_.leaves[gauge.sample_.count++] = leaf;
+  }
+  gauge.sampleAt_ = nodeTable_.moment();
+  return true;
+}
+
 const Sample& Gauges::sample(Gauge& gauge) {
   Sample& sample = gauge.sample_;
   if (gauge.sampleAt_ != nodeTable_.moment()) {
     noteRead(gauge);
-    if (!catchUpSample(gauge)) sample = {};
+    const bool isFarBehind =
+        gauge.sampleAt_ < nodeTable_.moment() - Sample::kMost || gauge.sampleAt_ == Gauge::kUnread;
+    if (!(isFarBehind && narrowSample(gauge)) && !catchUpSample(gauge)) sample = {};
   }
   if (sample.count > 0 || sample.complete) return sample;
   noteRead(gauge);

@@ -36,6 +36,8 @@ struct Gauge : std::enable_shared_from_this<Gauge> {
   Piece piece;
   Segment segment;
   Count mostPerNode = 0;  // On an empty node. 0 if no node of the pool could ever take a task.
+  // Of a smaller piece on the same nodes, which more jobs share. Where that has no room, this has none.
+  std::shared_ptr<Gauge> smaller;
 
  private:
   friend class Gauges;
@@ -81,6 +83,7 @@ class Gauges {
 
  private:
   bool catchUpSample(Gauge& gauge) const;
+  bool narrowSample(Gauge& gauge);
   bool catchUpRoom(Gauge& gauge) const;
   void noteRead(Gauge& gauge);
   void makeSpaceFor(Gauge& gauge);

@@ -52,6 +52,17 @@ Kind Kind::spreadOver(Count nodes) const {
   return wider;
 }
 
+Kind Kind::resized(std::span<const Need> needs) const {
+  Kind other = spreadOver(minNodes);
+  for (const Need& need : needs) {
+    const auto resize = [&](Need& own) { own = own.resource == need.resource ? need : own; };
+    std::ranges::for_each(other.piece.needs, resize);
+    std::ranges::for_each(other.wants, resize);
+  }
+  for (Alternative& alternative : other.alternatives) alternative.gauges.clear();
+  return other;
+}
+
 Kinds::Kinds(const Policy& policy, const NodeTable& nodeTable, const Levels& levels, Gauges& gauges,
              Names& resources)
     : policy_(policy),
@@ -149,7 +160,18 @@ Kind Kinds::make(const Job& job, const Variant& variant) {
   kind.plain = kind.alternatives.size() == 1 && kind.alternatives[0].cellLevel == 0 &&
                variant.leastDemand.empty() && kind.alternatives[0].filter->nodes.quorums.empty() &&
                !kind.segmented && kind.piece.fences == kNoTree;
+  kind.smallest = smallestLike(job, variant);
   return kind;
+}
+
+std::shared_ptr<const Kind> Kinds::smallestLike(const Job& job, Variant variant) {
+  bool shrinks = false;
+  for (Resources* resources : {&variant.shape.perTask, &variant.shape.perNode}) {
+    for (auto& [name, amount] : *resources) {
+      if ((name == kCpu || name == kMemory) && amount > 1) shrinks = (amount = 1) > 0;
+    }
+  }
+  return shrinks ? of(job, variant) : nullptr;
 }
 
 void Kinds::addWants(const Variant& variant, Kind& kind) {
@@ -269,7 +291,12 @@ Gauge& Kinds::newGauge(const Kind& kind, const Alternative& alternative, BlendId
   Piece piece = kind.piece;
   piece.cellLevel = alternative.cellLevel;
   if (blend >= std::ssize(alternative.gauges)) alternative.gauges.resize(blend + 1);
-  return *(alternative.gauges[blend] = gauges_.gauge(pool, piece, kind.segment));
+  Gauge& made = *(alternative.gauges[blend] = gauges_.gauge(pool, piece, kind.segment));
+  const auto index = static_cast<std::size_t>(&alternative - kind.alternatives.data());
+  if (kind.smallest == nullptr || index >= kind.smallest->alternatives.size()) return made;
+  if (Gauge& smaller = gauge(*kind.smallest, kind.smallest->alternatives[index], blend); &smaller != &made)
+    made.smaller = smaller.shared_from_this();
+  return made;
 }
 
 }  // namespace cohort::core

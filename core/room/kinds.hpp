@@ -58,6 +58,7 @@ struct Kind : NetworkRequest {
   Count maxNodes = 0;
 
   std::shared_ptr<const NodeSet> allowedNodes;
+  std::shared_ptr<const Kind> smallest;  // The same with the least of CPUs and memory. Null if this is that.
 
   bool awaitsReservedNodes = false;
   bool inReservation = false;
@@ -69,6 +70,8 @@ struct Kind : NetworkRequest {
 
   // The same on at least so many nodes.
   Kind spreadOver(Count nodes) const;
+  // The same with other amounts of some resources that it needs.
+  Kind resized(std::span<const Need> needs) const;
 };
 
 class Kinds {
@@ -93,6 +96,7 @@ class Kinds {
   using Filters = std::vector<Filter>;
 
   Kind make(const Job& job, const Variant& variant);
+  std::shared_ptr<const Kind> smallestLike(const Job& job, Variant variant);
 
   void addWants(const Variant& variant, Kind& kind);
   void addAlternatives(const Job& job, const Variant& variant, Kind& kind);

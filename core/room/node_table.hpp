@@ -79,6 +79,7 @@ class NodeTable {
   const Names& resources() const { return resources_; }
   ResourceId gpu() const { return gpu_; }
   ResourceId cpu() const { return cpu_; }
+  ResourceId memory() const { return memory_; }
   // Nodes of one model have the same resources and cells.
   int model(DomainId leaf) const { return leaves_[leaf].model; }
   // Of the whole cluster.
@@ -134,6 +135,8 @@ class NodeTable {
   };
 
   void setState(NodeId node, NodeState state);
+  // Enters it in the journal, since jobs may use more of it than before.
+  void touch(DomainId leaf) { journal_.push_back(leaf); }
 
   // Lets no more than these amounts count as free on the node, until the caps go back to an earlier count.
   void cap(DomainId leaf, std::span<const Amount> most);

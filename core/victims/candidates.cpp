@@ -3,6 +3,8 @@
 namespace cohort::core {
 
 std::optional<Candidate> Candidates::candidate(Running* job) const {
+  // The price is the quicker of the two to tell, and no other ground makes it lower.
+  if (job->absent || (bound_ && !prices_.mayBeBelow(*bound_, job))) return std::nullopt;
   const std::optional<Ground> ground = rights_.over(job);
   if (!ground) return std::nullopt;
   const Candidate found{job, *ground, prices_.of(job, *ground)};
@@ -121,9 +123,8 @@ std::vector<ClearableDomain> Candidates::forRoom(DomainId first, std::int64_t mo
 // Only borrowers and the queue's own jobs have quota to give. A job in a reservation gives only its nodes.
 std::vector<Candidate> Candidates::forQuota(const Queue& first, std::int64_t most) {
   const Claim& claim = trial_.claim();
-  const auto hasIt = [&](const Charge& each) {
-    return std::ranges::count(claim.shortPairs, each.account->pair) > 0;
-  };
+  std::uint64_t shortBits = 0;
+  for (const PairId pair : claim.shortPairs) shortBits |= bitOf(pair);
   std::vector<Candidate> candidates;
   std::int64_t looks = 0;
   std::size_t step = 0;
@@ -134,7 +135,7 @@ std::vector<Candidate> Candidates::forQuota(const Queue& first, std::int64_t mos
       continue;
     looks += std::ssize(queue.running);
     for (Running* job : queue.running) {
-      if (job->inReservation || std::ranges::none_of(job->charges, hasIt)) continue;
+      if (job->inReservation || (job->pairBits & shortBits) == 0) continue;
       const std::optional<Candidate> found = candidate(job);
       if (found && (found->ground < Ground::Spread || claim.reach == Reach::Anyone))
         candidates.push_back(*found);

@@ -2,9 +2,13 @@
 
 namespace cohort::core {
 
+// Finding another order costs more the larger the set is, and gains it less.
+constexpr std::size_t kMostReordered = 32;
+
 bool LawfulSet::add(const Candidate& candidate) {
   if (candidate.job->absent) return false;
   const bool canBeLast = rights_.over(candidate.job).has_value();
+  if (!canBeLast && size() >= kMostReordered) return false;
   trial_.take(candidate.job);
   prices_.push_back(price() + candidate.price);
   members_.push_back(candidate);

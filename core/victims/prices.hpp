@@ -25,6 +25,8 @@ class Prices {
   Prices(Cluster& cluster, Time now, Reach reach = Reach::Lawful);
 
   Price of(Running* job, Ground ground) const;
+  // On some ground that is no worse than the bound's.
+  bool mayBeBelow(const Price& bound, Running* job) const { return of(job, Ground::Reclaim) < bound; }
   // What it adds if the claimant starts apart from its queue's other jobs: on that node, or where the victims
   // were.
   Price ofSpreading(const Claim& claim, DomainId leaf) const;

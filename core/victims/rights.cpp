@@ -3,10 +3,6 @@
 namespace cohort::core {
 namespace {
 
-// A borrower that has been preempted this often takes no job that has been too, so borrowers cannot trade
-// places for ever.
-constexpr int kWearyAfter = 8;
-
 // The other job is a Running or a Workload. Under userPreemption age counts only among one user's jobs, or
 // the two rules would undo each other's work.
 bool allows(const Workload& workload, const auto& other) {
@@ -72,6 +68,7 @@ Rights::Rights(Cluster& cluster, const Claim& claim)
       workload_(*claim.workload),
       own_(*workload_.queue->tenant),
       pairs_(pairsOf(claim.demand)),
+      leading_(leadingCharge(claim.demand)),
       lacksQuota_(
           std::ranges::any_of(claim.demand, [](const Charge& each) { return each.account->free() < 0; })) {}
 
@@ -130,8 +127,7 @@ bool Rights::isCandidate(Running* job) const {
     if (isExempt(*part) || part->inReservation) return false;
     if (part != job) return overPart(*part).has_value();
     return job->queue == workload_.queue ||
-           (!isPinned(*job) &&
-            (job->preemptions < kWearyAfter || !areWeary(*job, forkOf(own_, *job->queue->tenant))));
+           (!isPinned(*job) && (!isWeary(*job) || !areWeary(*job, forkOf(own_, *job->queue->tenant))));
   });
 }
 
@@ -175,32 +171,34 @@ bool Rights::isExempt(const Running& job) const {
 // An owner of one resource that borrows another counts as a borrower here, unless it is quota that it lacks:
 // for room alone, two such jobs could be each other's victims.
 bool Rights::areWeary(const Running& job, const Fork& fork) const {
-  return std::min(workload_.preemptions, job.preemptions) >= kWearyAfter &&
-         !isOwner(fork, lacksQuota_ ? claim_.shortPairs : pairs_);
+  return isWeary(workload_) && isWeary(job) && !isOwner(fork, lacksQuota_ ? claim_.shortPairs : pairs_);
 }
 
 bool Rights::isGuest(const Running& job) const {
+  if (leading_ == nullptr || job.stake >= leading_->account->stake) return false;
   if (!takesGuests(cluster_) || !isGuestOf(claim_.demand, job.charges)) return false;
-  const Mask& nodes = cluster_.kinds.nodesOf(leadingCharge(claim_.demand)->account->flavor);
+  const Mask& nodes = cluster_.kinds.nodesOf(leading_->account->flavor);
   return std::ranges::any_of(job.footprint, [&](const Allocation& each) { return nodes.has(each.leaf); });
 }
 
 // A former victim that could displace others by shares alone might trade places with them for ever.
 bool Rights::sharesAllow(Running& job, const Fork& fork) const {
-  if (workload_.preemptions > 0) return false;
-  return std::ranges::any_of(cluster_.policy.fairStrategies, [&](FairStrategy strategy) {
-    if (strategy == FairStrategy::LessThanInitialShare) return fork.ours->share() < fork.theirs->share();
-    cluster_.takeAway(job, false);
-    const bool allowed = fork.ours->share() <= fork.theirs->share();
-    cluster_.giveBack(job, false);
-    return allowed;
-  });
+  if (workload_.preemptions > 0 || fork.theirs->share() < fork.ours->share()) return false;
+  const auto isInForce = [&](FairStrategy each) {
+    return std::ranges::count(cluster_.policy.fairStrategies, each) > 0;
+  };
+  if (isInForce(FairStrategy::LessThanInitialShare) && fork.ours->share() < fork.theirs->share()) return true;
+  if (!isInForce(FairStrategy::LessThanOrEqualToFinalShare)) return false;
+  cluster_.takeAway(job, false);
+  const bool allowed = fork.ours->share() <= fork.theirs->share();
+  cluster_.giveBack(job, false);
+  return allowed;
 }
 
 // Each such preemption leaves the lighter of the two users with more than either had at the least.
 bool Rights::isOfHeavierUser(const Running& job) const {
   if (!workload_.queue->policy->userPreemption || job.user == workload_.user ||
-      job.priority > workload_.priority || std::min(workload_.preemptions, job.preemptions) >= kWearyAfter) {
+      job.priority > workload_.priority || (isWeary(workload_) && isWeary(job))) {
     return false;
   }
   const auto holding = [&](const User& user, const Demand& change, int sign) {
@@ -220,7 +218,7 @@ bool Rights::mayDisplace(const Running& job) const {
       (job.home->account->flavor != ours->account->flavor && stakeOf(job.charges) > stakeOf(claim_.demand))) {
     return false;
   }
-  const Charge& leading = *leadingCharge(claim_.demand);
+  const Charge& leading = *leading_;
   const bool isSmaller = cluster_.tariff.charge(leading.account->resource, [&](ResourceId held) {
     return totalOf(job.footprint, held);
   }) < leading.amount;
@@ -235,17 +233,36 @@ bool Rights::mayDisplace(const Running& job) const {
          (workload_.preemptions == 0 || isSmaller || !maySpread || (isAmongOurs && !ours->isSpread()));
 }
 
-bool isWeary(const Workload& workload) { return workload.preemptions >= kWearyAfter; }
-
 bool mayPreempt(const Workload& workload) {
   const ClusterQueue& policy = *workload.queue->policy;
   return policy.withinClusterQueue != Preempts::Never || policy.reclaimWithinCohort != Preempts::Never ||
          policy.userPreemption || !workload.kind->preemptableClasses.empty();
 }
 
+bool mayFindVictims(const Cluster& cluster, const Workload& workload, const Demand& demand) {
+  const ClusterQueue& policy = *workload.queue->policy;
+  const auto isAllowed = [&](const Running* job) { return allows(workload, *job); };
+  if (reachesBeyondQuotas(cluster, workload) || !cluster.domainOwners.empty() ||
+      (policy.withinClusterQueue != Preempts::Never &&
+       std::ranges::any_of(workload.queue->running, isAllowed)))
+    return true;
+  if (policy.reclaimWithinCohort == Preempts::Never) return false;
+  const bool owns = std::ranges::any_of(demand, isOwn);
+  if (owns && takesGuests(cluster) && cluster.runsStakesBelow(stakeOf(demand))) return true;
+  return (owns || cluster.sharesFairly() || policy.borrowWithinCohort != Preempts::Never) &&
+         std::ranges::any_of(cluster.queues, [&](const Queue& other) {
+           return other.tenant->accountsOver > 0 && &other != workload.queue;
+         });
+}
+
 bool reachesBeyondQuotas(const Cluster& cluster, const Workload& workload) {
   return workload.kind->inReservation || workload.queue->policy->userPreemption ||
          (cluster.runsPreemptClasses() && !workload.kind->preemptableClasses.empty());
+}
+
+bool isOwn(const Charge& charge) {
+  const Account& source = charge.account->source(charge.amount);
+  return source.parent != nullptr || (source.tenant->isQueue && source.used + charge.amount <= source.total);
 }
 
 bool isOwnerToward(const Tenant* lender, const Tenant& queue) {
@@ -262,9 +279,10 @@ bool couldPreempt(const Cluster& cluster, const Starter& later, const Starter& e
   const Tenant& claimant = *later.workload.queue->tenant;
   if (!isOwnerToward(later.lender, *victim.queue->tenant)) return false;
   if (takesGuests(cluster) && isGuestOf(later.demand, earlier.demand)) return true;
-  if (victim.pinsQuota || earlier.lender == nullptr || !earlier.lender->contains(claimant)) return false;
-  return !forRoom || std::ranges::any_of(earlier.demand,
-                                         [&](const Charge& each) { return alwaysBorrows(each, claimant); });
+  if (victim.pinsQuota || earlier.lender == nullptr) return false;
+  const Charge& leading = *leadingCharge(earlier.demand);
+  return forRoom ? alwaysBorrows(leading, claimant)
+                 : leading.account->source(leading.amount).tenant->contains(claimant);
 }
 
 std::optional<Ground> riskOf(const Cluster& cluster, const Running& job, Time now) {

@@ -57,17 +57,27 @@ class Rights {
   const Workload& workload_;
   const Tenant& own_;
   std::vector<PairId> pairs_;  // All of the demand.
+  const Charge* leading_;
   bool lacksQuota_;
 };
 
-// Whether the job has been preempted so often that the rules against cycles apply to it.
-bool isWeary(const Workload& workload);
+// A borrower that has been preempted this often takes no job that has been too, so borrowers cannot trade
+// places for ever. The job is a Running or a Workload.
+bool isWeary(const auto& job) {
+  constexpr int kWearyAfter = 8;
+  return job.preemptions >= kWearyAfter;
+}
+
 // Whether any rule lets the job preempt.
 bool mayPreempt(const Workload& workload);
+// Whether, with that demand, it may preempt any job that runs now. A quick test, which errs toward yes.
+bool mayFindVictims(const Cluster& cluster, const Workload& workload, const Demand& demand);
 // Whether it may preempt jobs that Kueue's searches do not know: by their class or user, or in its own
 // reservation.
 bool reachesBeyondQuotas(const Cluster& cluster, const Workload& workload);
 
+// Whether the amount is within the quota of its queue, or of a cohort below the root.
+bool isOwn(const Charge& charge);
 // Whether a job whose demand comes from that lender is an owner toward the queue.
 bool isOwnerToward(const Tenant* lender, const Tenant& queue);
 

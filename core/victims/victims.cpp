@@ -15,6 +15,28 @@ Victims searchAsKueue(Cluster& cluster, const Claim& claim) {
   return cluster.sharesFairly() ? searchByShares(search) : searchByPriority(search);
 }
 
+// Only the queue's own jobs make way under its own limit, so no search need look further if they cannot.
+bool couldKeepItsLimit(Cluster& cluster, const Claim& claim) {
+  const Workload& workload = *claim.workload;
+  const auto isWithin = [&](const Charge& each, Amount more) {
+    const Account& account = *each.account;
+    return account.used + more <= (workload.neverBorrows ? account.ownLimit() : account.limit);
+  };
+  if (std::ranges::all_of(claim.demand, [&](const Charge& each) { return isWithin(each, each.amount); }))
+    return true;
+  const Trial trial(cluster, claim);
+  const Rights rights(cluster, claim);
+  return std::ranges::all_of(claim.demand, [&](const Charge& each) {
+    Amount freed = 0;
+    for (Running* job : workload.queue->running) {
+      if (isWithin(each, -freed)) break;
+      const auto held = std::ranges::find(job->charges, each.account, &Charge::account);
+      if (held != job->charges.end() && rights.over(job)) freed += held->amount;
+    }
+    return isWithin(each, -freed);
+  });
+}
+
 // For a job that may use only some of a flavor's nodes, victims elsewhere can bring a borrower back within
 // its quota before any that would help is reached. For a mere constraint, NewestFirst accepts that.
 Victims searchOnItsNodes(Cluster& cluster, Claim claim) {
@@ -35,6 +57,7 @@ Victims searchOnItsNodes(Cluster& cluster, Claim claim) {
 
 // Kueue's search is quick and mostly finds a set. It also says how far shares and priorities reach.
 Victims findVictims(Cluster& cluster, const Claim& claim) {
+  if (!couldKeepItsLimit(cluster, claim)) return {};
   if (claim.reach != Reach::Lawful) return firstLawfulSet(cluster, claim);
   Victims victims = searchAsKueue(cluster, claim);
   if (!claim.fit) return victims;

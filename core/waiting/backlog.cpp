@@ -1,78 +1,96 @@
 #include "core/waiting/backlog.hpp"
 
+#include <queue>
 #include <utility>
-
-#include "core/victims/rights.hpp"
 
 namespace cohort::core {
 namespace {
 
-constexpr std::size_t kMostFailures = 64;
-constexpr Workload::Rank kBeforeAll{false, -1, 0, 0, 0, 0, 0};
-constexpr Workload::Rank kAfterAll{true, HUGE_VAL, INT64_MAX, INT64_MAX, 0, 0, 0};
+// Each family is held against each shared blocker, so further ones stay with their own.
+constexpr std::size_t kMostShared = 64;
+// In a family of fewer, trying each job costs less than trying the smallest that there could be.
+constexpr std::size_t kLargeFamily = 4;
 
-// The parts of a heterogeneous job each stand alone.
 auto lineOf(const Workload& workload) {
-  return std::tuple(workload.user, workload.kind.get(), workload.tasks, workload.priority, workload.timeLimit,
+  return std::tuple(workload.kind.get(), workload.timeLimit, workload.tasks, workload.priority, workload.user,
                     workload.exemptTime, workload.preemptions, workload.neverBorrows, workload.pinsQuota,
                     workload.leader == 0 ? 0 : workload.id);
 }
 
-bool isNoLarger(const Piece& a, const Piece& b) {
-  return a.exclusive <= b.exclusive && a.allMemory <= b.allMemory &&
-         std::ranges::equal(a.needs, b.needs, [](const Need& x, const Need& y) {
-           return x.resource == y.resource && x.perTask <= y.perTask && x.perNode <= y.perNode;
-         });
+Workload smallestLike(Workload job) {
+  job.kind = familyKindOf(job);
+  return job;
 }
 
-bool isSpreadAlike(const Kind& a, const Kind& b) {
-  const bool sameDomain = a.mode != Mode::Required || (b.mode == Mode::Required && b.level <= a.level);
-  return sameDomain && a.piece.mostPerNode >= b.piece.mostPerNode && a.maxNodes == b.maxNodes &&
-         a.minNodes == b.minNodes;
+std::optional<Blocker> blockerIfItFails(const Present& present, const Workload& job, Depth depth) {
+  if (depth == Depth::WithoutVictims) {
+    if (std::optional<Blocker> shortage = Blocker::ofShortage(present, job)) return shortage;
+  }
+  const Attempt result = attempt(present.cluster, present.holds, job, present.now, depth);
+  if (result.admission || result.patientUntil < kNever) return std::nullopt;
+  return Blocker(present, job, result, depth != Depth::WithoutVictims);
 }
 
 }  // namespace
 
 bool Backlog::ByLine::operator()(const Waiting* a, const Waiting* b) const {
   const auto order = lineOf(a->workload) <=> lineOf(b->workload);
-  return order != 0 ? order < 0 : a->workload.rank() < b->workload.rank();
+  return order != 0 ? order < 0 : ByRank()(a, b);
 }
 
 void Backlog::addHead(Waiting& job) {
-  heads_.insert(&job);
-  untried_ = std::min(untried_, job.workload.rank());
-  unknown_ = std::min(unknown_, job.workload.rank());
+  Family& family = families_[familyOf(job.workload)];
+  if (!family.jobs().empty()) order_.erase(&family);
+  family.insert(*cluster_, job);
+  order_.insert(&family);
+  isAwake_ = true;
+}
+
+// Returns whether it was one.
+bool Backlog::eraseHead(Waiting& job) {
+  const auto entry = families_.find(familyOf(job.workload));
+  Family& family = entry->second;
+  order_.erase(&family);
+  const bool wasHead = family.erase(job);
+  if (family.jobs().empty()) {
+    own_.erase(&family);
+    families_.erase(entry);
+  } else {
+    order_.insert(&family);
+  }
+  return wasHead;
 }
 
 void Backlog::insert(Waiting& job) {
-  // An empty backlog is not told of releases.
-  if (empty()) {
-    forgetSearches();
-    noteRelease();
-  }
+  // An empty backlog is not woken.
+  if (empty()) shared_.clear();
   const auto place = lines_.insert(&job).first;
   if (place != lines_.begin() && lineOf((*std::prev(place))->workload) == lineOf(job.workload)) return;
-  const auto next = std::next(place);
-  if (next != lines_.end() && lineOf((*next)->workload) == lineOf(job.workload)) heads_.erase(*next);
   addHead(job);
+  const auto next = std::next(place);
+  if (next != lines_.end() && lineOf((*next)->workload) == lineOf(job.workload)) eraseHead(**next);
 }
 
 void Backlog::erase(Waiting& job) {
   const auto next = lines_.erase(lines_.find(&job));
-  if (heads_.erase(&job) == 0 || next == lines_.end() || lineOf((*next)->workload) != lineOf(job.workload))
-    return;
+  if (!eraseHead(job) || next == lines_.end() || lineOf((*next)->workload) != lineOf(job.workload)) return;
   std::tie((*next)->prospect, (*next)->prospectAt) = std::tie(job.prospect, job.prospectAt);
   addHead(**next);
 }
 
+// A family is one user's, so the order within it stays.
 void Backlog::rescore(User& user, double score) {
-  std::vector<Waiting*> heads;
-  for (auto [job, end] = lines_.equal_range(&user); job != end; ++job) {
-    if (heads.empty() || lineOf(heads.back()->workload) != lineOf((*job)->workload))
-      heads_.erase(heads.emplace_back(*job));
+  FamilyKey first;
+  std::get<User*>(first) = &user;
+  std::vector<const Family*> moved;
+  for (auto each = families_.lower_bound(first);
+       each != families_.end() && std::get<User*>(each->first) == &user; ++each) {
+    order_.erase(moved.emplace_back(&each->second));
+    own_.erase(moved.back());
+    isAwake_ = true;
   }
   user.score = score;
-  for (Waiting* head : heads) addHead(*head);
+  order_.insert(moved.begin(), moved.end());
 }
 
 std::vector<JobId> Backlog::inOrder() const {
@@ -85,171 +103,181 @@ std::vector<JobId> Backlog::inOrder() const {
   return ids;
 }
 
-Waiting* Backlog::first(Prospect least, std::size_t among) const {
-  const std::int64_t changes = cluster_->nodeTable.serviceChanges() + cluster_->ledger.quotaChanges();
-  for (auto head = heads_.begin(); head != heads_.end() && among-- > 0; ++head) {
-    Waiting& job = **head;
-    if (job.workload.isStopped()) continue;
-    if (least == Prospect::Never) return &job;
-    if (std::exchange(job.prospectAt, changes) != changes || !job.prospect)
-      job.prospect = prospectOf(*cluster_, job.workload);
-    if (*job.prospect >= least) return &job;
+// Merges the families in the order of their jobs. Where it does not stop, the visitor moves the cursor on.
+template <typename StopsAt>
+Waiting* Backlog::visitHeads(StopsAt stopsAt) {
+  const auto isLater = [](const Cursor& a, const Cursor& b) {
+    return ByRank()(b.head->first, a.head->first);
+  };
+  std::priority_queue<Cursor, std::vector<Cursor>, decltype(isLater)> begun;
+  for (auto next = order_.begin(); next != order_.end() || !begun.empty();) {
+    const bool begins =
+        begun.empty() || (next != order_.end() && isLater(begun.top(), {*next, (*next)->jobs().begin()}));
+    Cursor cursor = begins ? Cursor{*next, (*next)->jobs().begin()} : begun.top();
+    begins ? static_cast<void>(++next) : begun.pop();
+    if (stopsAt(cursor)) return cursor.head->first;
+    if (cursor.head != cursor.family->jobs().end()) begun.push(cursor);
   }
   return nullptr;
 }
 
-// Whether `b` cannot start without victims if `a` cannot.
-bool Backlog::asksNoMore(const Workload& a, const Workload& b) const {
-  if (a.leader != 0 || b.leader != 0) return a.id == b.id;
-  if (a.tasks > b.tasks || a.neverBorrows > b.neverBorrows || a.isStopped()) return false;
-  if (a.kind == b.kind && a.tasks == b.tasks) return true;
-  const Kind& x = *a.kind;
-  const Kind& y = *b.kind;
-  if (x.preemptableClasses != y.preemptableClasses || x.inReservation != y.inReservation) return false;
-  if (!x.plain || x.tree != y.tree || y.alternatives.empty() || !isNoLarger(x.piece, y.piece)) return false;
-  const bool sameFilter = y.alternatives.size() == 1 && x.alternatives[0].filter == y.alternatives[0].filter;
-  if (!sameFilter && !(x.unfiltered && x.allowedNodes == y.allowedNodes)) return false;
-  // Among blocks, a larger job may spread further than a smaller one.
-  return (a.tasks == 1 && x.minNodes <= 1) || (isSpreadAlike(x, y) && !x.tree->hasBlocks());
-}
-
-// A job that is charged more may be sure to be preempted, and so pass a hold that keeps a smaller one back.
-bool Backlog::isChargedAlike(const Workload& a, const Workload& b) const {
-  const auto isAlike = [&](const Want& x, const Want& y) {
-    return x.resource == y.resource &&
-           (std::tie(x.perTask, x.perNode, x.least) == std::tie(y.perTask, y.perNode, y.least) ||
-            (a.queue->groupOf(x.resource) == nullptr && cluster_->tariff.outputs().empty()));
+Waiting* Backlog::first(Prospect least, std::size_t among) {
+  const std::int64_t changes = cluster_->prospectChanges();
+  const auto suits = [&](Waiting& job) {
+    if (job.workload.isStopped()) return false;
+    if (least == Prospect::Never) return true;
+    if (std::exchange(job.prospectAt, changes) != changes || !job.prospect)
+      job.prospect = prospectOf(*cluster_, job.workload);
+    return *job.prospect >= least;
   };
-  return a.kind == b.kind || ((a.tasks == 1 || (a.kind->exactDemand && b.kind->exactDemand)) &&
-                              a.kind->piece.exclusive == b.kind->piece.exclusive &&
-                              a.kind->piece.allMemory == b.kind->piece.allMemory &&
-                              std::ranges::equal(a.kind->wants, b.kind->wants, isAlike));
+  Waiting* found = visitHeads([&](Cursor& cursor) {
+    if (suits(*cursor.head->first) || --among == 0) return true;
+    ++cursor.head;
+    return false;
+  });
+  return among > 0 ? found : nullptr;
 }
 
-bool Backlog::refutes(const Failure& failure, const Workload& workload) const {
-  const Workload& failed = failure.workload;
-  if (failure.verdict == Verdict::Waits || workload.leader != 0) return asksNoMore(failed, workload);
-  const auto standing = [](const Workload& each) {
-    return std::tuple(each.user, each.tasks, each.priority, each.neverBorrows, each.pinsQuota, each.leader);
+// Moves the cursor to the first head that is due for anything, or to `end`.
+Backlog::Due Backlog::skipSleepers(Cursor& cursor, Family::Jobs::const_iterator end) const {
+  const Workload& first = cursor.head->first->workload;
+
+  Due ofFamily{true, mayPreempt(first) || first.leader != 0};
+  const auto part = [](Due& due, const Blocker& blocker) -> bool& {
+    return blocker.isOfVictims() ? due.withVictims : due.withoutVictims;
   };
-  return failed.timeLimit <= workload.timeLimit && standing(failed) == standing(workload) &&
-         isChargedAlike(failed, workload) && asksNoMore(failed, workload) &&
-         failed.rank() <= workload.rank() && failed.exemptTime <= workload.exemptTime;
+  std::vector<const Blocker*> partial;
+  const auto consider = [&](const Sleep& sleep) {
+    const Blocker& blocker = sleep.blocker;
+    if (sleep.isLifted || !part(ofFamily, blocker) || !blocker.speaksFor(first)) return;
+    blocker.coversAllFrom(cursor.family->least()) ? static_cast<void>(part(ofFamily, blocker) = false)
+                                                  : partial.push_back(&blocker);
+  };
+  std::ranges::for_each(shared_, consider);
+  for (auto [each, last] = own_.equal_range(cursor.family); each != last; ++each) consider(each->second);
+
+  if (!ofFamily.withoutVictims && !ofFamily.withVictims) cursor.head = end;
+  for (; cursor.head != end; ++cursor.head) {
+    Due due = ofFamily;
+    for (const Blocker* blocker : partial) {
+      if (blocker->covers(cursor.head->second)) part(due, *blocker) = false;
+    }
+    if (due.withoutVictims || due.withVictims) return due;
+  }
+  return {};
 }
 
-bool Backlog::isHopeless(const Workload& workload) const {
-  const bool ageCounts = workload.queue->policy->withinClusterQueue == Preempts::LowerOrNewerEqualPriority;
-  return std::ranges::any_of(hopeless_, [&](const Failure& failure) {
-    const Workload& failed = failure.workload;
-    const bool noWeaker =
-        failed.priority > workload.priority ||
-        (failed.priority == workload.priority && (!ageCounts || failed.submitTime <= workload.submitTime));
-    return noWeaker && (failed.user == workload.user || !workload.queue->policy->userPreemption) &&
-           failed.preemptions <= workload.preemptions && refutes(failure, workload);
-  });
-}
-
-bool Backlog::isRefuted(const Workload& workload) const {
-  return std::ranges::any_of(
-      failures_, [&](const Failure& failure) { return !failure.doubtful && refutes(failure, workload); });
-}
-
-bool Backlog::waitsForAHold() const {
-  return std::ranges::count(failures_, Verdict::WaitsForAHold, &Failure::verdict) +
-             std::ranges::count(hopeless_, Verdict::WaitsForAHold, &Failure::verdict) >
-         0;
-}
-
-void Backlog::addFailure(const Failure& failure) {
-  std::erase_if(failures_, [&](const Failure& other) {
-    return failure.verdict <= other.verdict && refutes(failure, other.workload);
-  });
-  if (failures_.size() < kMostFailures) {
-    failures_.push_back(failure);
+void Backlog::add(const Family& family, Blocker blocker) {
+  if (blocker.reachesOut() && shared_.size() < kMostShared) {
+    shared_.push_back({std::move(blocker)});
   } else {
-    failuresOverflowed_ = true;
+    own_.emplace(&family, Sleep{std::move(blocker)});
   }
 }
 
-void Backlog::noteRelease() {
-  untried_ = kBeforeAll;
-  for (Failure& failure : failures_) failure.doubtful = true;
-  if (!failuresOverflowed_) return;
-  failures_.clear();
-  failuresOverflowed_ = false;
-  unknown_ = kBeforeAll;
-}
+// The smaller the job that a blocker is made for, the more it covers. So the smallest that the family could
+// have is looked at first, and if the job then fails, the least that it does have.
+bool Backlog::tryHead(Cursor& cursor, Due due, const Present& present, const Try& tryJob) {
+  const Family& family = *cursor.family;
+  const Workload& job = cursor.head->first->workload;
+  const bool isFirst = !std::exchange(cursor.hasFailed, true);
+  const bool probes = isFirst && family.jobs().size() >= kLargeFamily;
+  const auto isKept = [&](std::optional<Blocker> blocker) {
+    if (blocker) add(family, std::move(*blocker));
+    return blocker.has_value();
+  };
+  if (due.withoutVictims && isFirst)
+    due.withoutVictims = !isKept(Blocker::ofShortage(present, smallestLike(job)));
+  if (due.withVictims && probes)
+    due.withVictims = !isKept(Blocker::ofNoCandidates(present, smallestLike(job)));
+  if (!due.withoutVictims && !due.withVictims) return false;
 
-void Backlog::forgetSearches() {
-  ++epoch_;
-  hopeless_.clear();
-  std::erase_if(failures_, [](const Failure& failure) { return failure.verdict == Verdict::WaitsForAHold; });
-  skippedSearches_ = false;
-  untried_ = unknown_ = kBeforeAll;
-}
-
-// Returns whether they all still fail.
-bool Backlog::confirmFailures(const Try& tryJob) {
-  const auto isDoubtful = [](const Failure& failure) { return failure.doubtful; };
-  for (auto next = failures_.begin();
-       (next = std::ranges::find_if(failures_, isDoubtful)) != failures_.end();) {
-    const Outcome failure = tryJob(next->workload, false);
-    if (failure.verdict == Verdict::Starts) return false;
-    // It no longer speaks for larger jobs.
-    if (failure.verdict > next->verdict) unknown_ = kBeforeAll;
-    failures_.erase(next);
-    addFailure({failure});
-  }
-  return true;
-}
-
-bool Backlog::isDueForSearch(const Waiting& job) {
-  if (job.searchedIn == epoch_ || (!mayPreempt(job.workload) && job.workload.leader == 0)) return false;
-  const bool affordable = job.searchedIn < 0 || allowance_->remains();
-  skippedSearches_ = skippedSearches_ || !affordable;
-  return affordable;
-}
-
-Backlog::Outcome Backlog::tryAndRecord(Waiting& job, const Try& tryJob, bool withVictims) {
-  const std::int64_t effort = cluster_->effort;
-  Outcome outcome = tryJob(job.workload, withVictims);
-  if (withVictims && job.searchedIn >= 0) allowance_->spend(cluster_->effort - effort);
-  if (outcome.verdict == Verdict::Starts) return outcome;
-  job.searchedIn = epoch_;
-  if (withVictims && hopeless_.size() < kMostFailures) hopeless_.push_back({outcome});
-  if (outcome.verdict == Verdict::WaitsAsOwner) outcome.verdict = Verdict::Waits;
-  return outcome;
-}
-
-bool Backlog::startsAnyway(Waiting& job, const Try& tryJob) {
-  const Outcome outcome = tryAndRecord(job, tryJob, isDueForSearch(job));
-  if (outcome.verdict == Verdict::WaitsForAHold) addFailure({outcome});
-  return outcome.verdict == Verdict::Starts;
-}
-
-bool Backlog::starts(Waiting& job, const Try& tryJob) {
-  const bool withVictims = isDueForSearch(job) && !isHopeless(job.workload);
-  const bool refuted = isRefuted(job.workload);
-  if (withVictims || !refuted) {
-    const Outcome outcome = tryAndRecord(job, tryJob, withVictims);
-    if (outcome.verdict == Verdict::Starts) return true;
-    if (!refuted) addFailure({outcome});
-  }
-  job.searchedIn = epoch_;
+  const std::optional<Attempt> failed =
+      tryJob(job, due.withVictims ? Depth::WithVictims : Depth::WithoutVictims);
+  if (!failed) return true;
+  const auto leastFails = [&](Depth depth) {
+    return probes && isKept(blockerIfItFails(present, family.leastLike(*cluster_, job), depth));
+  };
+  if (due.withoutVictims && !leastFails(Depth::WithoutVictims) && !isKept(Blocker::ofShortage(present, job)))
+    add(family, {present, job, *failed, false});
+  // Kueue's search alone may find victims for a larger job in a resource that a smaller one does not lack.
+  const bool growsHarder = searchesByNode(*cluster_, job) && failed->patientUntil == kNever;
+  if (due.withVictims && !(growsHarder && leastFails(Depth::WithVictims)))
+    add(family, {present, job, *failed, true});
   return false;
 }
 
-Waiting* Backlog::findStartable(const Try& tryJob) {
-  if (confirmFailures(tryJob)) untried_ = std::max(untried_, unknown_);
-  for (auto head = heads_.lower_bound(untried_); head != heads_.end(); ++head) {
-    untried_ = (*head)->workload.rank();
-    unknown_ = std::max(unknown_, untried_);
-    if (starts(**head, tryJob)) return *head;
+// Returns whether any is still lifted.
+bool Backlog::recheckShortages(const Present& present) {
+  bool any = false;
+  for (Sleep& sleep : shared_) {
+    sleep.isLifted = sleep.isLifted && sleep.blocker.isLifted(present);
+    any = any || sleep.isLifted;
   }
-  untried_ = unknown_ = kAfterAll;
-  // Every head has a fresh failure to its name, so what is still in doubt stood for jobs that have left.
-  std::erase_if(failures_, [](const Failure& failure) { return failure.doubtful; });
-  return nullptr;
+  return any;
+}
+
+// Every job is covered, so the lifted blockers stood for jobs that have left.
+void Backlog::tidy() {
+  std::erase_if(shared_, [](const Sleep& sleep) { return sleep.isLifted; });
+  for (Sleep& sleep : shared_) {
+    sleep.isLifted = std::ranges::any_of(shared_, [&](const Sleep& other) {
+      return &other != &sleep && !other.isLifted &&
+             other.blocker.isShortage() >= sleep.blocker.isShortage() && other.blocker.covers(sleep.blocker);
+    });
+  }
+  std::erase_if(shared_, [](const Sleep& sleep) { return sleep.isLifted; });
+}
+
+Waiting* Backlog::findStartable(const Present& present, const Try& tryJob) {
+  if (!recheckShortages(present) && !isAwake_ && !hasOffer_) return nullptr;
+  Waiting* job = visitHeads([&](Cursor& cursor) {
+    const auto from = cursor.head;
+    const Due due = skipSleepers(cursor, cursor.family->jobs().end());
+    if (cursor.head != from) return false;
+    if (tryHead(cursor, due, present, tryJob)) return true;
+    ++cursor.head;
+    return false;
+  });
+  isAwake_ = false;
+  hasOffer_ = job != nullptr;
+  if (job == nullptr) tidy();
+  return job;
+}
+
+bool Backlog::starts(Waiting& job, const Present& present, const Try& tryJob) {
+  std::erase_if(shared_, [](const Sleep& sleep) { return sleep.isLifted; });
+  const Family& family = families_.at(familyOf(job.workload));
+  Cursor cursor{&family, family.jobs().find(&job), true};
+  const Due due = skipSleepers(cursor, std::next(cursor.head));
+  isAwake_ = false;
+  return (due.withoutVictims || due.withVictims) && tryHead(cursor, due, present, tryJob);
+}
+
+template <typename Ends>
+bool Backlog::end(Ends ends) {
+  const auto endsOwn = [&](const auto& entry) { return ends(entry.second, false); };
+  const auto endsShared = [&](const Sleep& sleep) { return ends(sleep, true); };
+  if (std::erase_if(shared_, endsShared) + std::erase_if(own_, endsOwn) == 0) return false;
+  isAwake_ = true;
+  return true;
+}
+
+bool Backlog::wake(const Present& present) {
+  for (Sleep& sleep : shared_) sleep.isLifted = sleep.blocker.isLifted(present);
+  for (auto& [family, sleep] : own_) sleep.isLifted = sleep.blocker.isLifted(present);
+  end([](const Sleep& sleep, bool isShared) {
+    return sleep.isLifted && !(isShared && sleep.blocker.isShortage());
+  });
+  return isAwake_ || std::ranges::any_of(shared_, &Sleep::isLifted);
+}
+
+bool Backlog::wakeHeld() {
+  return end([](const Sleep& sleep, bool /*isShared*/) { return sleep.blocker.isOfAHold(); });
+}
+
+bool Backlog::wakeAll() {
+  return end([](const Sleep& sleep, bool /*isShared*/) { return !sleep.blocker.isShortage(); });
 }
 
 }  // namespace cohort::core

@@ -5,18 +5,23 @@
 namespace cohort::core {
 namespace {
 
+// Beyond so many ends, a job that lacks only its own queue's quota looks at no other queue's jobs.
+constexpr std::size_t kHorizon = 256;
+
 // The cluster at some later time. Step 0 is the present, and each further step is a time at which a job or
 // a hold ends.
 class Future {
  public:
-  Future(Cluster& cluster, const Holds& holds, Time now)
-      : cluster_(cluster), dryRun_(cluster.gauges), next_(cluster.byEndTime().begin()), times_{now} {
-    for (const auto& hold : holds.all()) {
-      if (hold != nullptr && hold->until < kNever && hold->until > now) holdEnds_.push_back(hold->until);
-    }
-    std::ranges::sort(holdEnds_, std::greater());
-    cluster.effort += std::ssize(holdEnds_);
-  }
+  // At each horizon, `narrows` is asked for the queue whose jobs alone are to end from then on.
+  Future(Cluster& cluster, const Holds& holds, Time now, std::function<const Queue*(Time)> narrows)
+      : cluster_(cluster),
+        narrows_(std::move(narrows)),
+        holdEnds_(holds.ends()),
+        dryRun_(cluster.gauges),
+        ends_(&cluster.byEndTime()),
+        next_(ends_->begin()),
+        nextHoldEnd_(holdEnds_.upper_bound(now)),
+        times_{now} {}
   Future(const Future&) = delete;
   Future& operator=(const Future&) = delete;
   ~Future() { moveTo(0); }
@@ -42,22 +47,40 @@ class Future {
   std::span<Running* const> ended() const { return {ending_.data(), gone_}; }
 
  private:
+  void narrow() {
+    horizon_ *= 2;
+    const Queue* queue = narrows_(moveTo(times_.size() - 1));
+    if (queue == nullptr) return;
+    horizon_ = SIZE_MAX;
+    for (Running* job : queue->running) {
+      if (!job->absent && job->endTime < kNever) ownEnds_.insert(job);
+    }
+    ends_ = &ownEnds_;
+    next_ = ownEnds_.begin();
+  }
+
   // Jobs that are overdue end in a second.
   bool extend() {
-    const auto end = cluster_.byEndTime().end();
-    const Time next =
-        std::min(next_ == end ? kNever : (*next_)->endTime, holdEnds_.empty() ? kNever : holdEnds_.back());
+    if (ending_.size() >= horizon_) narrow();
+    const auto end = ends_->end();
+    const Time next = std::min(next_ == end ? kNever : (*next_)->endTime,
+                               nextHoldEnd_ == holdEnds_.end() ? kNever : *nextHoldEnd_);
     if (next == kNever) return false;
     const Time time = times_.emplace_back(std::max(next, times_.back() + 1));
     for (; next_ != end && (*next_)->endTime <= time; ++next_) ending_.push_back(*next_);
-    while (!holdEnds_.empty() && holdEnds_.back() <= time) holdEnds_.pop_back();
+    while (nextHoldEnd_ != holdEnds_.end() && *nextHoldEnd_ <= time) ++nextHoldEnd_;
     return true;
   }
 
   Cluster& cluster_;
+  std::function<const Queue*(Time)> narrows_;
+  const std::multiset<Time>& holdEnds_;
   Gauges::DryRun dryRun_;
-  std::set<Running*, EndsFirst>::const_iterator next_;
-  std::vector<Time> holdEnds_;  // Those without a step yet, the earliest last.
+  std::size_t horizon_ = kHorizon;
+  std::set<Running*, EndsFirst> ownEnds_;
+  const std::set<Running*, EndsFirst>* ends_;
+  std::set<Running*, EndsFirst>::const_iterator next_;  // These two have no step yet.
+  std::multiset<Time>::const_iterator nextHoldEnd_;
   std::vector<Time> times_;
   std::vector<Running*> ending_;
   std::size_t gone_ = 0;
@@ -73,7 +96,10 @@ std::optional<std::size_t> firstThat(Works works, std::size_t guess, Clamp clamp
     high = clamp(high + stride);
     if (high < low) return std::nullopt;
   }
-  if (low == 0 && high > 0 && !works(high - 1)) return high;
+  for (std::size_t stride = 1; low == 0 && high >= stride; stride *= 2) {
+    if (!works(high - stride)) low = high - stride + 1;
+    if (low == 0) high -= stride;
+  }
   while (low < high) {
     const std::size_t middle = (low + high) / 2;
     if (works(middle)) {
@@ -128,12 +154,13 @@ Hold holdFor(Cluster& cluster, std::vector<Admission> admissions, bool neverBorr
 class Forecaster {
  public:
   Forecaster(Cluster& cluster, Holds& holds, std::span<const Workload> parts, Time now)
-      : cluster_(cluster), holds_(holds), parts_(parts), future_(cluster, holds, now) {}
+      : cluster_(cluster),
+        holds_(holds),
+        parts_(parts),
+        future_(cluster, holds, now, [this](Time time) { return queueIfOnlyQuotaLacks(time); }) {}
 
   Hold run(Time hint) {
-    const auto step =
-        firstThat([&](std::size_t each) { return startsAt(future_.moveTo(each), Depth::WithVictims); },
-                  future_.stepAt(hint), [&](std::size_t each) { return future_.clamp(each); });
+    const std::optional<std::size_t> step = firstStep(hint);
     if (!step) return {};
     const Time from = future_.moveTo(*step);
     if (parts_.size() == 1 && admissions_.front().victims.empty()) preferFreedNodes(from);
@@ -144,6 +171,33 @@ class Forecaster {
   }
 
  private:
+  // Searches for victims cost far more than the rest, so the first step that needs none serves as their
+  // guess.
+  std::optional<std::size_t> firstStep(Time hint) {
+    const auto starts = [&](Depth depth) {
+      return [this, depth](std::size_t step) { return startsAt(future_.moveTo(step), depth); };
+    };
+    const auto clamp = [&](std::size_t step) { return future_.clamp(step); };
+    const auto withVictims = starts(Depth::WithVictims);
+    std::size_t guess = future_.stepAt(hint);
+    if (hint > 0 && withVictims(guess) && (guess == 0 || !withVictims(guess - 1))) return guess;
+    guess = firstThat(starts(Depth::WithoutVictims), guess, clamp).value_or(guess);
+    return firstThat(withVictims, guess, clamp);
+  }
+
+  // Its own queue's, or what another hold has.
+  const Queue* queueIfOnlyQuotaLacks(Time time) {
+    if (parts_.size() > 1) return nullptr;
+    const Queue& queue = *parts_.front().queue;
+    Victims own;
+    for (Running* job : queue.running) {
+      if (!job->absent && job->leader == 0) own.push_back({job});
+    }
+    const Without without(cluster_, own, false);
+    const Attempt result = attempt(cluster_, holds_, parts_.front(), time, Depth::WithoutVictims);
+    return result.admission || !result.barred.empty() ? &queue : nullptr;
+  }
+
   // Keeps the last admissions that were found.
   bool startsAt(Time time, Depth depth) {
     std::vector<Admission> admissions = admit(cluster_, holds_, parts_, time, depth);
@@ -171,7 +225,7 @@ class Forecaster {
     const auto startsWithOnly = [&](std::size_t count) {
       const Caps caps(cluster_);
       for (std::size_t i = count; i < roomy.size(); ++i) cluster_.nodeTable.cap(roomy[i], nothing);
-      cluster_.effort += std::ssize(roomy);
+
       if (!startsAt(time, Depth::WithoutVictims)) return false;
       place(cluster_, admissions_.front());
       return true;

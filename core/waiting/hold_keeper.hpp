@@ -1,8 +1,12 @@
 // Decides who has a hold, and keeps the holds current.
+//
+// A hold is revised when its time has come, and when a job that outlasts it starts or ends on its nodes, or
+// ends in its queue. Other changes might only let it begin earlier, which a round finds out.
 #pragma once
 
 #include "core/waiting/holds.hpp"
 #include "core/waiting/pending.hpp"
+#include "core/waiting/round.hpp"
 
 namespace cohort::core {
 
@@ -11,30 +15,35 @@ class HoldKeeper {
   HoldKeeper(Cluster& cluster, Pending& pending, Holds& holds)
       : cluster_(cluster), pending_(pending), holds_(holds), firsts_(holds.all().size()) {}
 
-  // The job is the first of that kind in its queue, and cannot start.
-  void claim(const Workload& workload, HoldKind kind);
+  // The job is the first of that kind in its queue, and cannot start. Returns whether that is news.
+  bool claim(const Workload& workload, HoldKind kind);
   // Both return whether anything was held. The first ends the slot's hold unless it is that workload's.
   bool releaseUnless(const Queue& queue, HoldKind kind, const Workload* workload);
   bool release(const Workload& workload);
-  // If the job comes to wait again, its wait begins anew. Holds that it outlasts are revised.
+  // If the job comes to wait again, its wait begins anew.
   void noteStarted(const Running& job);
-  // Jobs have come or gone other than by plan, so holds may now begin earlier or elsewhere.
-  void noteChange();
+  void noteStopping(const Running& job);
+  void noteNodeChanged(DomainId leaf, Time until = kNever);
+  // Any hold might now begin earlier.
+  void noteChange() { round_.renew(holders_.size()); }
   void advanceTo(Time now);
 
-  struct Outcome {
+  struct Revision {
     bool tightened = false;  // Some job may be kept from starting that was not before.
     bool loosened = false;
-    std::vector<Queue*> due;  // Their holders could start at once, or pass other holds now.
+    const Queue* due = nullptr;  // Its holder could start at once.
   };
-  // Makes the holds that are claimed and revises the others, the oldest first, as far as the allowance goes.
-  Outcome work();
-  // When work() will have more to do.
+  // Each works on one hold, the oldest first, or returns nothing if none needs it.
+  std::optional<Revision> reviseNext(Time roundLength);
+  std::optional<Revision> makeNext();
+  std::optional<Revision> makeFor(const Queue& queue);
+  // When they will have more to do.
   Time nextDeadline() const;
 
  private:
   // Outlasts the hold, so that a job that is put again keeps its age.
   struct First {
+    bool isKnown = false;
     std::optional<JobId> job;
     Time since = 0;
   };
@@ -42,20 +51,19 @@ class HoldKeeper {
   Time openEndedFrom(const Hold::Ticket& ticket) const {
     return endOf(std::get<0>(ticket), cluster_.policy.settings.holdAfter);
   }
-  void revise(Hold::Ticket ticket, Outcome& outcome);
+  Revision revise(Hold::Ticket ticket);
 
   Cluster& cluster_;
   Pending& pending_;
   Holds& holds_;
-  Allowance allowance_;
   Time now_ = 0;
   std::vector<First> firsts_;  // By slot.
   std::set<Hold::Ticket> holders_;
   std::set<Hold::Ticket> unmade_;
+  std::set<Hold::Ticket> outdated_;
   std::set<Hold::Ticket> early_;  // They hold nothing, and have not been first for holdAfter yet.
-  std::vector<Queue*> newHolders_;
-  std::optional<Hold::Ticket> lastRevised_;
-  std::size_t toRevise_ = 0;
+  Round round_;
+  std::optional<Hold::Ticket> lastInRound_;
 };
 
 }  // namespace cohort::core

@@ -14,6 +14,7 @@ Starter starterOf(const Workload& workload, const Demand& demand, Time start) {
 Holds::Holds(Cluster& cluster)
     : cluster_(cluster),
       bySlot_(cluster.queues.size() * kHoldKinds.size()),
+      versions_(bySlot_.size()),
       byLeaf_(cluster.nodeTable.size()) {}
 
 const Hold* Holds::of(const Workload& workload) const {
@@ -30,8 +31,9 @@ void Holds::put(Hold hold) {
   Hold& kept = *(bySlot_[slot] = std::make_unique<Hold>(std::move(hold)));
   if (kept.from == kNever) return;
   active_.push_back(&kept);
-  if (kept.isOpenEnded) ++openEnded_;
+  ends_.insert(kept.until);
   if (!kept.isOpenEnded) begins_.insert(kept.from);
+  for (Charge& spare : kept.spareQuota) byAccount_[spare.account].push_back({spare.amount, &kept, &spare});
   for (Allocation& spare : kept.spareRoom) byLeaf_[spare.leaf].push_back({&kept, &spare});
 }
 
@@ -39,10 +41,14 @@ void Holds::erase(std::size_t slot) {
   const std::unique_ptr<Hold> hold = std::move(bySlot_[slot]);
   if (!hold || hold->from == kNever) return;
   std::erase(active_, hold.get());
-  if (hold->isOpenEnded) --openEnded_;
+  ++versions_[slot];
+  ends_.erase(ends_.find(hold->until));
   if (!hold->isOpenEnded) begins_.erase(begins_.find(hold->from));
+  const auto isIts = [&](const auto& held) { return held.hold == hold.get(); };
+  for (const Charge& spare : hold->spareQuota) std::erase_if(byAccount_[spare.account], isIts);
   for (const Allocation& spare : hold->spareRoom) {
-    std::erase_if(byLeaf_[spare.leaf], [&](const HeldNode& held) { return held.hold == hold.get(); });
+    std::erase_if(byLeaf_[spare.leaf], isIts);
+    cluster_.nodeTable.touch(spare.leaf);
   }
 }
 
@@ -71,44 +77,41 @@ bool Holds::goesBefore(const Hold& hold, const Starter& newcomer) const {
                          {&workload, newcomer.demand, distanceOf(newcomer.demand)});
 }
 
-// Visits the spare amounts that the demand draws on, until the visitor returns true. Within its own quota, a
-// queue draws on no other's.
+// Visits the spare amounts that the demand draws on, or those that it exceeds, until the visitor returns
+// true. Of each hold, that is the lowest account that they share. Within its own quota, a queue draws on no
+// other's.
 template <typename Visit>
-void Holds::visitQuota(const Starter& newcomer, Visit visit) {
-  const auto visitHold = [&](Hold* hold) {
-    return hold != nullptr && std::ranges::any_of(newcomer.demand, [&](const Charge& each) {
-             Amount amount = each.amount;
-             for (const Account* account = each.account; account != nullptr && amount > 0;
-                  account = account->parent) {
-               const auto spare = std::ranges::find(hold->spareQuota, account, &Charge::account);
-               if (spare != hold->spareQuota.end()) return visit(*hold, *each.account, spare->amount, amount);
-               amount = std::min(amount, account->used + amount - account->total);
-             }
-             return false;
-           });
-  };
-  const Queue& queue = *newcomer.workload.queue;
-  if (newcomer.lender != queue.tenant) {
-    std::ranges::find_if(active_, visitHold);
-    return;
+void Holds::visitQuota(const Starter& newcomer, bool onlyShort, Visit visit) {
+  for (const Charge& each : newcomer.demand) {
+    Amount amount = each.amount;
+    const Account* below = nullptr;
+    for (const Account* account = each.account; account != nullptr && amount > 0; account = account->parent) {
+      for (HeldQuota& held : byAccount_[account]) {
+        if (onlyShort ? amount <= held.spare : held.spare == 0) continue;
+        const bool isLowest = below == nullptr ||
+                              (held.hold->workload.leader == 0
+                                   ? !below->tenant->contains(*held.hold->workload.queue->tenant)
+                                   : std::ranges::count(held.hold->spareQuota, below, &Charge::account) == 0);
+        if (isLowest && binds(*held.hold, newcomer, false) && visit(held, *each.account, amount)) return;
+      }
+      if (newcomer.lender == newcomer.workload.queue->tenant) break;
+      amount = std::min(amount, account->used + amount - account->total);
+      below = account;
+    }
   }
-  std::ranges::find_if(kHoldKinds,
-                       [&](HoldKind kind) { return visitHold(bySlot_[slotOf(queue, kind)].get()); });
 }
 
 void Holds::capNodes(const Hold& hold) {
   for (const Allocation& spare : hold.spareRoom) cluster_.nodeTable.cap(spare.leaf, spare.amounts);
-  cluster_.effort += std::ssize(hold.spareRoom);
 }
 
 const Hold* Holds::enforce(const Workload& workload, const Demand& demand, const Footprint& footprint,
                            Conditions& conditions, bool thorough) {
   const Starter newcomer = starterOf(workload, demand, conditions.now);
   const Hold* broken = nullptr;
-  visitQuota(newcomer, [&](const Hold& hold, const Account& account, Amount spare, Amount amount) {
-    if (amount <= spare || !binds(hold, newcomer, false)) return false;
-    conditions.barred.push_back(&account);
-    broken = &hold;
+  visitQuota(newcomer, true, [&](const HeldQuota& held, const Account& account, Amount /*amount*/) {
+    broken = held.hold;
+    conditions.barred.push_back({&account, {broken->slot(), versions_[broken->slot()]}});
     return true;
   });
   if (broken != nullptr) return broken;
@@ -131,8 +134,8 @@ void Holds::deduct(const Workload& workload, const Demand& demand, const Footpri
   if (!mayBind(workload, now)) return;
   const Starter newcomer = starterOf(workload, demand, now);
   const auto lower = [](Amount spare, Amount amount) { return std::max<Amount>(0, spare - amount); };
-  visitQuota(newcomer, [&](const Hold& hold, const Account& /*account*/, Amount& spare, Amount amount) {
-    if (spare > 0 && binds(hold, newcomer, false)) spare = lower(spare, amount);
+  visitQuota(newcomer, false, [&](HeldQuota& held, const Account& /*account*/, Amount amount) {
+    held.original->amount = held.spare = lower(held.spare, amount);
     return false;
   });
   for (const Allocation& allocation : footprint) {

@@ -37,22 +37,30 @@ struct Hold {
 
 class Holds {
  public:
+  struct HeldNode {
+    Hold* hold;
+    Allocation* spare;
+  };
+
   explicit Holds(Cluster& cluster);
 
   // By slot. Some are null.
   const std::vector<std::unique_ptr<Hold>>& all() const { return bySlot_; }
   // The one that is kept for this workload, or null.
   const Hold* of(const Workload& workload) const;
+  std::span<const HeldNode> on(DomainId leaf) const { return byLeaf_[leaf]; }
+  bool isCurrent(HoldVersion version) const { return versions_[version.slot] == version.number; }
   void put(Hold hold);
   void erase(std::size_t slot);
 
   // Of those that are not open-ended.
   Time earliest() const { return begins_.empty() ? kNever : *begins_.begin(); }
+  const std::multiset<Time>& ends() const { return ends_; }
   // Whether any hold begins before the job would end.
   bool mayBind(const Workload& workload, Time now) const {
     return mayBindUntil(endOf(now, workload.timeLimit));
   }
-  bool mayBindUntil(Time end) const { return openEnded_ > 0 || end > earliest(); }
+  bool mayBindUntil(Time end) const { return active_.size() > begins_.size() || end > earliest(); }
   // The shortest time limit with which a job would outlast the same holds as this one.
   Time shortestBoundLike(const Workload& workload, Time now) const {
     const auto unbinding = begins_.lower_bound(endOf(now, workload.timeLimit));
@@ -66,23 +74,27 @@ class Holds {
   void deduct(const Workload& workload, const Demand& demand, const Footprint& footprint, Time now);
 
  private:
-  struct HeldNode {
+  // The spare amount is a copy, so that passing over thousands of holds touches none of them.
+  struct HeldQuota {
+    Amount spare;
     Hold* hold;
-    Allocation* spare;
+    Charge* original;
   };
 
   bool binds(const Hold& hold, const Starter& newcomer, bool room) const;
   bool goesBefore(const Hold& hold, const Starter& newcomer) const;
   template <typename Visit>
-  void visitQuota(const Starter& newcomer, Visit visit);
+  void visitQuota(const Starter& newcomer, bool onlyShort, Visit visit);
   void capNodes(const Hold& hold);
 
   Cluster& cluster_;
   std::vector<std::unique_ptr<Hold>> bySlot_;
+  std::vector<std::int64_t> versions_;
   std::vector<std::vector<HeldNode>> byLeaf_;
+  std::unordered_map<const Account*, std::vector<HeldQuota>> byAccount_;
   std::vector<Hold*> active_;
   std::multiset<Time> begins_;
-  int openEnded_ = 0;
+  std::multiset<Time> ends_;
 };
 
 }  // namespace cohort::core

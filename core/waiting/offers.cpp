@@ -6,8 +6,6 @@ namespace cohort::core {
 namespace {
 
 constexpr double kRounding = 1e-6;
-constexpr std::size_t kQueuesPerStep = 16;   // To pass a queue by.
-constexpr std::int64_t kStepsPerQueue = 64;  // To try its failures again.
 
 bool paysAlike(const Bid& bid, const Admission& admission) {
   return bid.distance == admission.distance && bid.demand == admission.demand;
@@ -37,9 +35,10 @@ Offers::Offers(Cluster& cluster, Pending& pending, Holds& holds)
       holds_(holds),
       keeper_(cluster, pending, holds),
       tournament_(cluster),
-      allowance_(pending.allowance()),
+
       offers_(cluster.queues.size()),
       expiries_(cluster.queues.size()),
+      isDrowsy_(cluster.queues.size()),
       isStale_(cluster.queues.size()) {}
 
 void Offers::markStale(const Queue& queue) {
@@ -50,8 +49,7 @@ void Offers::markStale(const Queue& queue) {
 void Offers::markSiblingsStale(const Workload& part) {
   if (part.leader == 0) return;
   for (const Workload& sibling : pending_.partsOf(part.leader)) {
-    pending_.backlog(*sibling.queue).noteRelease();
-    pending_.backlog(*sibling.queue).forgetSearches();
+    pending_.backlog(*sibling.queue).wakeAll();
     withdraw(*sibling.queue);
   }
 }
@@ -63,21 +61,26 @@ void Offers::withdraw(const Queue& queue) {
   markStale(queue);
 }
 
-void Offers::bumpVersion() {
+void Offers::countChange() {
   ++version_;
-  ownersRound_.left = borrowersRound_.left = cluster_.queues.size();
+  ++changes_;
+  round_.renew(cluster_.queues.size());
+}
+
+void Offers::countRelease() {
+  ++releases_;
+  countChange();
 }
 
 void Offers::noteLeaving(const Workload& workload) {
   patient_.erase(workload.id);
   withdraw(*workload.queue);
   markSiblingsStale(workload);
-  if (!keeper_.release(workload)) return;
-  release_ = std::max(release_, Release::ByPlan);
-  bumpVersion();
+  if (keeper_.release(workload)) countRelease();
 }
 
 void Offers::noteJoined(const Workload& workload) {
+  tournament_.expect(workload);
   markStale(*workload.queue);
   markSiblingsStale(workload);
 }
@@ -92,37 +95,41 @@ void Offers::noteStarted(const Running& job) {
   for (const auto& [account, amount] : job.charges) most = std::max(most, scaled(*account, amount));
   charged_ += most;
   mayHaveExpired_ = true;
-  bumpVersion();
-  if (job.queue == nullptr) return;
+  countChange();
   keeper_.noteStarted(job);
+  if (job.queue == nullptr) return;
   tournament_.touch(*job.queue);
   if (offers_[job.queue->index]) markStale(*job.queue);
 }
 
-void Offers::noteStopping(const Running& job) {
-  release_ = std::max(release_, Release::ByPlan);
-  bumpVersion();
+void Offers::noteStopping(const Running& job, bool freesResources) {
+  if (freesResources) countRelease();
+  keeper_.noteStopping(job);
   if (job.queue != nullptr) tournament_.touch(*job.queue);
 }
 
-void Offers::noteChange(bool freesResources, const Queue* queue) {
-  allowance_.earnForChange();
+void Offers::noteChange(const Queue* queue) {
   keeper_.noteChange();
-  mayHaveExpired_ = true;
-  bumpVersion();
-  if (freesResources) release_ = Release::FromOutside;
-  if (queue != nullptr) pending_.backlog(*queue).forgetSearches();
+  mayHaveExpired_ = followsUp_ = true;
+  countChange();
+  if (queue != nullptr) pending_.backlog(*queue).wakeAll();
+}
+
+void Offers::noteNodeChanged(DomainId leaf) {
+  keeper_.noteNodeChanged(leaf);
+  if (takesJobs(cluster_.nodeTable.state(leaf))) countRelease();
+  noteChange();
 }
 
 void Offers::noteSharesChanged() {
   tournament_.touchAll();
-  bumpVersion();
+  countChange();
 }
 
 void Offers::noteQuotasChanged() {
   noteSharesChanged();
-  noteChange(true);
-  for (const Queue& queue : cluster_.queues) pending_.backlog(queue).forgetSearches();
+  countRelease();
+  for (const Queue& queue : cluster_.queues) noteChange(&queue);
 }
 
 void Offers::rescore(const Queue& queue, User& user, double score) {
@@ -131,14 +138,19 @@ void Offers::rescore(const Queue& queue, User& user, double score) {
 }
 
 void Offers::advanceTo(Time now) {
-  if (now != now_) ++version_;
-  now_ = now;
-  if (patienceEnds_ <= now) {
-    patienceEnds_ = kNever;
-    bumpVersion();
+  if (std::exchange(now_, now) != now) {
+    ++version_;
+    followsUp_ = true;
   }
-  allowance_.earnUntil(now);
+  const auto stillPatient = patienceEnds_.upper_bound(now);
+  if (stillPatient != patienceEnds_.begin()) countChange();
+  patienceEnds_.erase(patienceEnds_.begin(), stillPatient);
   keeper_.advanceTo(now);
+}
+
+Time Offers::nextDeadline() const {
+  if (isPaused_ || !round_.isOver()) return isPaused_ ? now_ : now_ + 1;
+  return std::min(patienceEnds_.empty() ? kNever : *patienceEnds_.begin(), keeper_.nextDeadline());
 }
 
 Time Offers::patientUntil(JobId job) const {
@@ -146,37 +158,29 @@ Time Offers::patientUntil(JobId job) const {
   return found != patient_.end() && found->second > now_ ? found->second : kNever;
 }
 
-Backlog::Verdict Offers::tryJob(const Workload& workload, Depth depth, Decision& decision) {
+// How the job failed, or nothing if it can start.
+std::optional<Attempt> Offers::tryJob(const Workload& workload, Depth depth, Decision& decision) {
   if (workload.leader != 0) {
     decision.workloads = pending_.partsOf(workload.leader);
-    // A failure that outlived its job is dropped by letting it seem to start.
-    if (std::ranges::count(decision.workloads, workload.id, &Workload::id) == 0)
-      return Backlog::Verdict::Starts;
     decision.admissions = attemptAll(cluster_, holds_, decision.workloads, now_, depth);
     for (std::size_t i = 0; i < decision.admissions.size(); ++i) {
       if (const Workload* other = std::exchange(decision.admissions[i].other, nullptr))
         decision.workloads[i] = Workload(*other);
     }
-    return decision.admissions.empty() ? Backlog::Verdict::WaitsForAHold : Backlog::Verdict::Starts;
+    return decision.admissions.empty() ? std::optional(Attempt()) : std::nullopt;
   }
   Attempt result = attempt(cluster_, holds_, workload, now_, depth);
   if (result.patientUntil < kNever) {
-    patienceEnds_ = std::min(patienceEnds_, patient_[workload.id] = result.patientUntil);
+    patienceEnds_.insert(patient_[workload.id] = result.patientUntil);
   } else if (depth != Depth::WithoutVictims) {
     patient_.erase(workload.id);
   }
-  if (result.brokenHold != nullptr && !result.admission) return Backlog::Verdict::WaitsForAHold;
-  if (!result.admission) {
-    const bool mayDisplace = depth != Depth::WithoutVictims && !cluster_.domainOwners.empty() &&
-                             workload.queue->tenant->accountsOver == 0;
-    return mayDisplace ? Backlog::Verdict::WaitsAsOwner : Backlog::Verdict::Waits;
-  }
-  if (!result.admission->victims.empty() && startsAsAnotherVariant(workload))
-    return Backlog::Verdict::WaitsForAHold;
+  if (!result.admission || (!result.admission->victims.empty() && startsAsAnotherVariant(workload)))
+    return result;
   decision.workloads.assign(1, workload);
   decision.admissions.clear();
   decision.admissions.push_back(std::move(*result.admission));
-  return Backlog::Verdict::Starts;
+  return std::nullopt;
 }
 
 // Nobody is preempted for a job that can start without victims in another way.
@@ -191,8 +195,8 @@ bool Offers::startsAsAnotherVariant(const Workload& workload) {
 
 void Offers::enter(const Queue& queue, const Workload& workload, Depth depth, Decision decision) {
   const Admission& admission = admissionOf(decision, workload.id);
-  Offer& offer =
-      offers_[queue.index].emplace(Offer{{&workload, admission.demand, admission.distance}, version_, depth});
+  Offer& offer = offers_[queue.index].emplace(
+      Offer{{&workload, admission.demand, admission.distance}, version_, releases_, depth});
   offer.distances = sumOfDistances(offer.bid.demand);
   offer.decision = std::move(decision);
   tournament_.enter(queue, &offer.bid);
@@ -221,84 +225,90 @@ void Offers::refresh(Queue& queue) {
   for (std::size_t i = 0; i < holders.size(); ++i) {
     holders[i] = pending_.holder(queue, kHoldKinds[i]);
     if (!keeper_.releaseUnless(queue, kHoldKinds[i], holders[i])) continue;
-    release_ = Release::FromOutside;
-    bumpVersion();
+    countRelease();
   }
   Backlog& backlog = pending_.backlog(queue);
+  if (isDrowsy_[queue.index]) backlog.wake(present());
+  isDrowsy_[queue.index] = false;
   if (backlog.empty() || queue.policy->stopPolicy != StopPolicy::None) return;
 
   Decision decision;
   Depth depth = Depth::WithoutVictims;
-  const Backlog::Try tryIt = [&](const Workload& workload, bool withVictims) {
-    depth = withVictims ? Depth::WithVictims : Depth::WithoutVictims;
-    Backlog::Outcome outcome{workload, tryJob(workload, depth, decision)};
-    outcome.workload.timeLimit = holds_.shortestBoundLike(workload, now_);
-    return outcome;
+  const Backlog::Try tryIt = [&](const Workload& workload, Depth asked) {
+    return tryJob(workload, depth = asked, decision);
   };
-  Waiting* job = queue.policy->strictFifo ? pending_.first(queue) : backlog.findStartable(tryIt);
-  if (queue.policy->strictFifo && job != nullptr && !backlog.startsAnyway(*job, tryIt)) job = nullptr;
+  Waiting* job = queue.policy->strictFifo ? pending_.first(queue) : backlog.findStartable(present(), tryIt);
+  if (queue.policy->strictFifo && job != nullptr && !backlog.starts(*job, present(), tryIt)) job = nullptr;
   for (std::size_t i = 0; i < holders.size(); ++i) {
-    if (holders[i] != nullptr && (job == nullptr || holders[i]->rank() < job->workload.rank()))
-      keeper_.claim(*holders[i], kHoldKinds[i]);
+    const bool waits = holders[i] != nullptr && (job == nullptr || holders[i]->rank() < job->workload.rank());
+    // As a holder, it may pass holds that kept it back.
+    if (waits && keeper_.claim(*holders[i], kHoldKinds[i]) && backlog.wakeHeld()) markStale(queue);
   }
   if (job != nullptr) enter(queue, job->workload, depth, std::move(decision));
 }
 
-void Offers::applyRelease() {
-  release_ = Release::None;
+void Offers::expireOffers() {
+  const Moment moment = cluster_.nodeTable.moment();
+  for (std::size_t i = 0; i < expiries_.size(); ++i) {
+    const bool mayFall = charged_ >= expiries_[i].charged || moment >= expiries_[i].moment;
+    if (mayFall && !isStale_[i] && !renew(cluster_.queues[i])) markStale(cluster_.queues[i]);
+  }
+}
+
+void Offers::makeAllDrowsy() {
+  const bool firstJobsMayDiffer =
+      std::exchange(prospectsAt_, cluster_.prospectChanges()) != cluster_.prospectChanges();
   for (const Queue& queue : cluster_.queues) {
     if (pending_.backlog(queue).empty()) continue;
-    pending_.backlog(queue).noteRelease();
-    markStale(queue);
+    if (firstJobsMayDiffer) markStale(queue);
+    if (isDrowsy_[queue.index]) continue;
+    isDrowsy_[queue.index] = true;
+    tournament_.enterUnknown(queue);
   }
 }
 
-// Goes round the queues, so that all have their turn however little allowance there is.
-void Offers::searchAgain(Round& round, bool ofBorrowers, std::int64_t reserve) {
-  for (; round.left > 0 && allowance_.credit() > reserve; --round.left) {
-    round.last = (round.last + 1) % cluster_.queues.size();
-    Queue& queue = cluster_.queues[round.last];
-    if (round.left % kQueuesPerStep == 0) allowance_.spend(1);
-    if ((queue.tenant->accountsOver > 0) != ofBorrowers) continue;
-    const auto& offer = offers_[queue.index];
-    if (!pending_.backlog(queue).hasFailedSearches() && !(offer && hasVictims(offer->decision))) continue;
-    const std::int64_t unspent = allowance_.credit() + cluster_.effort;
-    pending_.backlog(queue).forgetSearches();
-    refresh(queue);
-    // What the backlog has not charged already.
-    allowance_.spend(std::max<std::int64_t>(0, allowance_.credit() + cluster_.effort - unspent));
-  }
+void Offers::wake(const Queue& queue) {
+  isDrowsy_[queue.index] = false;
+  const std::optional<Offer>& offer = offers_[queue.index];
+  const bool isAwake = pending_.backlog(queue).wake(present());
+  if (isAwake || (offer && offer->releases != releases_)) return markStale(queue);
+  tournament_.enter(queue, offer ? &offer->bid : nullptr);
 }
 
-// Brings all offers and holds up to date, as far as the allowances go.
-void Offers::settle() {
-  if (std::exchange(mayHaveExpired_, false)) {
-    const Moment moment = cluster_.nodeTable.moment();
-    for (std::size_t i = 0; i < expiries_.size(); ++i) {
-      const bool mayFall = charged_ >= expiries_[i].charged || moment >= expiries_[i].moment;
-      if (mayFall && !isStale_[i] && !renew(cluster_.queues[i])) markStale(cluster_.queues[i]);
-    }
-  }
-  do {
-    const bool affordable = release_ == Release::ByPlan && allowance_.remains();
-    if (affordable) allowance_.spend(kStepsPerQueue * std::ssize(cluster_.queues));
-    if (affordable || release_ == Release::FromOutside) applyRelease();
-    // Reclaiming comes first, but leaves half of the allowance to fair sharing.
-    searchAgain(ownersRound_, false, std::max<std::int64_t>(0, allowance_.credit() / 2));
-    searchAgain(borrowersRound_, true, 0);
-    searchAgain(ownersRound_, false, 0);
-    for (const int index : std::exchange(stale_, {})) {
-      if (isStale_[index]) refresh(cluster_.queues[index]);
-    }
+void Offers::takeTurn() {
+  lastInRound_ = (lastInRound_ + 1) % cluster_.queues.size();
+  const Queue& queue = cluster_.queues[lastInRound_];
+  const std::optional<Offer>& offer = offers_[queue.index];
+  if (pending_.backlog(queue).wakeAll() || (offer && hasVictims(offer->decision))) markStale(queue);
+}
 
-    const HoldKeeper::Outcome holds = keeper_.work();
-    if (holds.tightened) ++version_;
-    if (holds.loosened) release_ = Release::FromOutside;
-    for (const Queue* queue : holds.due) {
-      pending_.backlog(*queue).forgetSearches();
-      markStale(*queue);
-    }
-  } while (!stale_.empty() || release_ == Release::FromOutside);
+// Returns whether there was one.
+bool Offers::follow(const std::optional<HoldKeeper::Revision>& revision) {
+  if (!revision) return false;
+  if (revision->tightened) ++version_;
+  if (revision->loosened) countRelease();
+  if (revision->due != nullptr) {
+    pending_.backlog(*revision->due).wakeAll();
+    markStale(*revision->due);
+  }
+  return true;
+}
+
+// Does a little toward current offers and holds. Returns false if nothing was left to do.
+bool Offers::keepUp() {
+  if (std::exchange(mayHaveExpired_, false)) expireOffers();
+  const Time length = roundLength(pending_.waitingQueues(), cluster_.runningJobs());
+  followsUp_ = followsUp_ || length == 0;
+  if (followsUp_) {
+    if (follow(keeper_.reviseNext(length))) return true;
+    if (std::exchange(drowsyAt_, changes_) != changes_) makeAllDrowsy();
+    while (round_.takeTurn(now_, length)) takeTurn();
+  }
+  if (stale_.empty()) return followsUp_ && follow(keeper_.makeNext());
+  const int index = stale_.front();
+  stale_.pop_front();
+  if (isStale_[index]) refresh(cluster_.queues[index]);
+  return true;
 }
 
 // Makes the winning offer final. Returns false if that changes it, so that it has to compete again.
@@ -311,7 +321,7 @@ bool Offers::confirm(const Queue& queue) {
   if (isCurrent && isThorough) return true;
   const Workload& workload = *offer.bid.workload;
   Decision decision;
-  if (tryJob(workload, Depth::Start, decision) != Backlog::Verdict::Starts) {
+  if (tryJob(workload, Depth::Start, decision)) {
     if (!isCurrent) withdraw(queue);
     return isCurrent;
   }
@@ -320,17 +330,20 @@ bool Offers::confirm(const Queue& queue) {
   return isAlike;
 }
 
-std::optional<Decision> Offers::next() {
-  while (true) {
-    settle();
-    const Bid* winner = tournament_.winner();
-    if (winner == nullptr && release_ == Release::None) return std::nullopt;
-    if (winner == nullptr) {
-      applyRelease();
-    } else if (const Queue& queue = *winner->workload->queue; confirm(queue)) {
-      return offers_[queue.index]->decision;
+std::optional<Decision> Offers::next(const std::function<bool()>& pauses) {
+  while (!(isPaused_ = pauses && pauses())) {
+    if (keepUp()) continue;
+    const auto [queue, bid] = tournament_.winner();
+    if (queue == nullptr) {
+      if (std::exchange(followsUp_, true)) break;
+    } else if (bid == nullptr) {
+      wake(*queue);
+    } else if (!follow(keeper_.makeFor(*queue)) && confirm(*queue)) {
+      followsUp_ = false;
+      return offers_[queue->index]->decision;
     }
   }
+  return std::nullopt;
 }
 
 }  // namespace cohort::core

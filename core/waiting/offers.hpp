@@ -1,10 +1,11 @@
 // Each queue's offer, its first job that can start, kept current without computing all of them afresh.
 //
-// While jobs only start, a job that could not start without victims still cannot, and an offer stands until
-// its slack in quota or room is used up. Only a release makes every queue look again.
+// While jobs only start, an offer stands until its slack in quota or room is used up. After other changes the
+// queues are drowsy: each looks at its blockers, but only once an offer of its own could win.
 #pragma once
 
 #include <cmath>
+#include <deque>
 
 #include "core/attempt.hpp"
 #include "core/quota/tournament.hpp"
@@ -28,28 +29,28 @@ class Offers {
   void noteJoined(const Workload& workload);
   // After a job has begun to hold resources, and before it ceases to.
   void noteStarted(const Running& job);
-  void noteStopping(const Running& job);
+  void noteStopping(const Running& job, bool freesResources);
   // Something other than a plan has changed jobs or nodes. `queue`, if not null, had one of its jobs end.
-  void noteChange(bool freesResources, const Queue* queue = nullptr);
+  void noteChange(const Queue* queue = nullptr);
+  void noteNodeChanged(DomainId leaf);
   void noteSharesChanged();
   void noteQuotasChanged();
   void rescore(const Queue& queue, User& user, double score);
   void advanceTo(Time now);
 
   // What to start next. It has to be carried out before the next call.
-  std::optional<Decision> next();
-  // When next() may find more by the mere passing of time: soon, if the allowances have left work for later.
-  Time nextDeadline() const {
-    const bool isBehind = ownersRound_.left > 0 || borrowersRound_.left > 0;
-    return isBehind ? now_ + 1 : std::min(patienceEnds_, keeper_.nextDeadline());
-  }
+  // It also returns nothing when `pauses` says so, and the next call goes on from there.
+  std::optional<Decision> next(const std::function<bool()>& pauses);
+  // When next() may find more by the mere passing of time.
+  Time nextDeadline() const;
   // When a job that has found victims will take them, or kNever.
   Time patientUntil(JobId job) const;
 
  private:
   struct Offer {
     Bid bid;
-    std::int64_t madeIn = 0;  // The version.
+    std::int64_t madeIn = 0;    // The version.
+    std::int64_t releases = 0;  // By then.
     Depth depth = Depth::WithoutVictims;
     Decision decision;
     int distances = 0;  // The sum over its pairs, which grows if any of them does.
@@ -60,13 +61,8 @@ class Offers {
     Moment moment = INT64_MAX;
   };
 
-  // A turn for each queue to seek victims again.
-  struct Round {
-    std::size_t last = 0;
-    std::size_t left = 0;  // The turns that are due since the last change.
-  };
-
-  Backlog::Verdict tryJob(const Workload& workload, Depth depth, Decision& decision);
+  Present present() const { return {cluster_, holds_, now_, changes_}; }
+  std::optional<Attempt> tryJob(const Workload& workload, Depth depth, Decision& decision);
   bool startsAsAnotherVariant(const Workload& workload);
   void markStale(const Queue& queue);
   void markSiblingsStale(const Workload& part);
@@ -75,10 +71,14 @@ class Offers {
   void refresh(Queue& queue);
   bool renew(const Queue& queue);
   double scaled(const Account& account, Amount amount) const;
-  void bumpVersion();
-  void applyRelease();
-  void searchAgain(Round& round, bool ofBorrowers, std::int64_t reserve);
-  void settle();
+  void countChange();
+  void countRelease();
+  void expireOffers();
+  void makeAllDrowsy();
+  void wake(const Queue& queue);
+  void takeTurn();
+  bool follow(const std::optional<HoldKeeper::Revision>& revision);
+  bool keepUp();
   bool confirm(const Queue& queue);
 
   Cluster& cluster_;
@@ -86,21 +86,28 @@ class Offers {
   Holds& holds_;
   HoldKeeper keeper_;
   Tournament tournament_;
-  Allowance& allowance_;
+
   Time now_ = 0;
   std::map<JobId, Time> patient_;  // Jobs that have victims, and until when they leave them alone.
-  Time patienceEnds_ = kNever;     // No later than the first of those times.
+  std::set<Time> patienceEnds_;
 
-  std::vector<std::optional<Offer>> offers_;  // By queue, as are the next two.
+  std::vector<std::optional<Offer>> offers_;  // By queue, as are the next three.
   std::vector<Expiry> expiries_;
+  std::vector<bool> isDrowsy_;
   std::vector<bool> isStale_;
-  std::vector<int> stale_;
-  std::int64_t version_ = 0;  // Counts the changes that can alter a decision.
-  double charged_ = 0;        // All that has ever been charged, in fractions of the cluster.
+  std::deque<int> stale_;
+  std::int64_t version_ = 0;   // Counts what can alter a decision,
+  std::int64_t changes_ = 0;   // of that, what may let a job start,
+  std::int64_t releases_ = 0;  // and of that, what frees resources.
+  std::int64_t drowsyAt_ = 0;  // The changes that the queues have been told of.
+  std::int64_t prospectsAt_ = 0;
+  double charged_ = 0;  // All that has ever been charged, in fractions of the cluster.
   bool mayHaveExpired_ = false;
-  enum class Release { None, ByPlan, FromOutside } release_ = Release::None;
-  Round ownersRound_;
-  Round borrowersRound_;
+  // On a large cluster, what a plan's own starts change is followed up only when no offer is left.
+  bool followsUp_ = true;
+  bool isPaused_ = false;
+  Round round_;
+  std::size_t lastInRound_ = 0;
 };
 
 }  // namespace cohort::core

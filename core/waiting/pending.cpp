@@ -7,12 +7,15 @@ namespace cohort::core {
 Pending::Pending(Cluster& cluster, bool skipImpossibleJobs)
     : cluster_(cluster),
       skipImpossibleJobs_(skipImpossibleJobs),
-      backlogs_(cluster.queues.size(), Backlog(cluster, allowance_)) {}
+      backlogs_(cluster.queues.size(), Backlog(cluster)) {}
 
 std::span<Waiting> Pending::insert(const Job& job) {
   std::vector<Waiting>& places = jobs_[job.id];
   for (Workload& workload : core::workloadsOf(cluster_, job)) places.push_back({std::move(workload)});
-  for (Waiting& waiting : places) backlog(*waiting.workload.queue).insert(waiting);
+  for (Waiting& waiting : places) {
+    if (backlog(*waiting.workload.queue).empty()) ++waitingQueues_;
+    backlog(*waiting.workload.queue).insert(waiting);
+  }
   if (job.leader != 0 && !places.empty()) parts_.emplace(job.leader, job.id);
   return places;
 }
@@ -20,6 +23,7 @@ std::span<Waiting> Pending::insert(const Job& job) {
 void Pending::erase(JobId job) {
   for (Waiting& waiting : jobs_.at(job)) {
     backlog(*waiting.workload.queue).erase(waiting);
+    if (backlog(*waiting.workload.queue).empty()) --waitingQueues_;
     parts_.erase({waiting.workload.leader, job});
   }
   jobs_.erase(job);

@@ -17,7 +17,8 @@ class Pending {
   std::vector<Waiting>* find(JobId job);
   std::vector<Workload> workloadsOf(JobId job);
 
-  Allowance& allowance() { return allowance_; }
+  // Those with any job.
+  std::size_t waitingQueues() const { return waitingQueues_; }
   Backlog& backlog(const Queue& queue) { return backlogs_[queue.index]; }
   // The job that a StrictFIFO queue waits for. May be null.
   Waiting* first(const Queue& queue) {
@@ -33,7 +34,7 @@ class Pending {
   Cluster& cluster_;
   bool skipImpossibleJobs_;
   std::unordered_map<JobId, std::vector<Waiting>> jobs_;
-  Allowance allowance_;
+  std::size_t waitingQueues_ = 0;
   std::vector<Backlog> backlogs_;
   std::set<std::pair<JobId, JobId>> parts_;  // Leader and part.
 };

@@ -49,6 +49,17 @@ TEST(Properties, NoLimitIsExceededAndEveryWaitHasAReason) {
   });
 }
 
+TEST(Properties, OnALargeClusterNoJobSleepsOnAHoldThatNoLongerBindsIt) {
+  const Features features{.orders = kAllOrders, .timeLimits = true, .oddShapes = true, .crowded = true};
+  forRandomScenes(10, features, [](RandomScene& scene) {
+    scene.settle();
+    expectWithinLimits(scene);
+    for (const auto& [id, job] : scene.jobs) {
+      EXPECT_TRUE(job.running || scene.planner().explain(id).reason != Reason::Ready) << "job " << id;
+    }
+  });
+}
+
 // The nodes of that flavor on which the queue runs jobs.
 std::set<NodeId> nodesInUse(const Scene& scene, const std::string& queue, const std::string& flavor) {
   std::set<NodeId> nodes;

@@ -102,7 +102,8 @@ void RandomScene::addTeams(Policy& policy) {
 
 void RandomScene::step() {
   ++steps_;
-  pass(features_.teams ? kSampleTime : upTo(60));
+  if (features_.crowded && steps_ == 1) crowd();
+  if (!features_.crowded) pass(features_.teams ? kSampleTime : upTo(60));
   for (int i = upTo(3); i > 0 && !jobs.empty(); --i)
     end(std::next(jobs.begin(), upTo(static_cast<int>(jobs.size()) - 1))->first);
   const auto pending = std::ranges::count_if(jobs, [](const auto& entry) { return !entry.second.running; });

@@ -16,6 +16,7 @@ struct Features {
   bool teams = false;   // Histories, users who take turns, loans, maxBorrowTime and quotaFollowsCapacity.
   bool userPreemption = false;
   bool ownedNodes = false;  // guaranteeLevel: node, with quotas of whole nodes that add up to the hardware.
+  bool crowded = false;     // The clock stands still, and so many other jobs run that a round takes time.
 };
 
 class RandomScene : public Scene {

@@ -135,6 +135,11 @@ Planner& Scene::planner() {
   return *planner_;
 }
 
+void Scene::crowd(int jobs) {
+  Job job{.running = true};
+  for (job.id = -jobs; job.id < 0; ++job.id) planner().put(job);
+}
+
 void Scene::carryOut(const Start& start) {
   for (const Victim& victim : start.victims) {
     Job& job = jobs.at(untold_.emplace_back(victim.job));

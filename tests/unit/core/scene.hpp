@@ -47,6 +47,8 @@ class Scene {
   // "CohortQuota: needs ..."
   std::string why(JobId job);
   Planner& planner();
+  // Tells the planner of so many running jobs that hold nothing, that it takes the cluster for a large one.
+  void crowd(int jobs = 16'384);
   // The next use of the planner builds a new one, as a restarted controller does.
   void restart();
   Amount gpusOf(const std::string& queue) const;

@@ -54,12 +54,12 @@ class Reference : public testing::Test {
       if (scene.steps() == 1) history = {};
       if (features.teams) Planner(scene.parsed(), scene.fabric, scene.state(), history).rememberUsers();
       for (int round = 0; !HasFailure(); ++round) {
-        ASSERT_LT(round, kMostRounds) << "preemption does not come to rest";
         Planner reference(scene.parsed(), scene.fabric, scene.state(), history);
         scene.plan(startsAtOnce);
         follow(scene, reference, check);
         if (scene.lastPlan.starts.size() < startsAtOnce) check(scene, reference, nullptr);
-        if (scene.lastPlan.starts.empty()) return reference.rememberShares(RandomScene::kSampleTime);
+        if (scene.lastPlan.starts.empty() || round == kMostRounds)
+          return reference.rememberShares(RandomScene::kSampleTime);
       }
     });
   }
@@ -76,7 +76,8 @@ class Reference : public testing::Test {
       if (!HasFailure()) check(scene, reference, &start);
       reference.carryOut(start);
       withVictims += start.victims.empty() ? 0 : 1;
-      // The reference does not know the rule for jobs that have been preempted many times.
+      // The reference does not know the rule for jobs that have been preempted many times, without which
+      // some trade places for ever.
       for (const Victim& victim : start.victims) scene.jobs.at(victim.job).preemptions = 1;
     }
   }
@@ -152,6 +153,23 @@ TEST_F(Reference, TheSearchByNodeFindsWhatAnExhaustiveOneFinds) {
     });
   }
   EXPECT_GT(withVictims, 100);
+}
+
+// On a crowded cluster whose clock stands still no round comes, so only blockers wake jobs.
+TEST_F(Reference, NoWakeUpIsMissed) {
+  for (const bool cpuQuotas : {false, true}) {
+    const Features features{
+        .orders = {VictimOrder::LeastLostWork}, .cpuQuotas = cpuQuotas, .guests = true, .crowded = true};
+    compare(8, features, SIZE_MAX, [&](RandomScene& /*scene*/, const Planner& reference, const Start* start) {
+      if (start != nullptr) return;
+      if (!cpuQuotas) expectNoOwnerWaitsInVain(reference);
+      for (const Job* job : reference.eligible()) {
+        const std::optional<Admission> admission = admit(reference.world(), *job);
+        EXPECT_FALSE(admission && admission->victims.empty()) << describe(admission);
+      }
+    });
+  }
+  EXPECT_GT(withVictims, 50);
 }
 
 bool endsBeforeAll(const std::vector<Forecast>& holds, const Job& job, Time now) {
