@@ -80,6 +80,7 @@ plugin_cohort_engine_la_SOURCES += plugin/slurm/jobs/holdings.cpp
 plugin_cohort_engine_la_SOURCES += plugin/slurm/jobs/job.cpp
 plugin_cohort_engine_la_SOURCES += plugin/slurm/jobs/job.hpp
 plugin_cohort_engine_la_SOURCES += plugin/slurm/jobs/job_writes.cpp
+plugin_cohort_engine_la_SOURCES += plugin/slurm/jobs/job_writes.hpp
 plugin_cohort_engine_la_SOURCES += plugin/slurm/jobs/notices.cpp
 plugin_cohort_engine_la_SOURCES += plugin/slurm/jobs/notices.hpp
 plugin_cohort_engine_la_SOURCES += plugin/slurm/jobs/preempt_classes.cpp

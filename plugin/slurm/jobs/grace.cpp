@@ -6,9 +6,9 @@
 #include <stdexcept>
 
 #include "job/note.hpp"
+#include "plugin/slurm/jobs/job_writes.hpp"
 #include "plugin/slurm/jobs/notices.hpp"
 #include "plugin/slurm/jobs/preemption.hpp"
-#include "plugin/slurm/records.hpp"
 
 extern "C" {
 #include "src/slurmctld/agent.h"
@@ -42,7 +42,7 @@ bool runsStep(job_record_t* job) {
 bool choseSignal(const job_record_t* job) { return job->warn_signal != 0; }
 
 void sendChosenSignal(job_record_t* job) {
-  job->warn_flags &= ~WARN_SENT;  // For its time limit, which was further off.
+  rearmWarning(*job);  // It may have been sent for its time limit, which was further off.
   send_job_warn_signal(job, true);
 }
 
@@ -55,34 +55,12 @@ void terminate(job_record_t& leader, std::span<job_record_t* const> parts) {
   }
 }
 
-bool showsHold(const job_record_t& job) {
-  return job.state_reason == WAIT_HELD || job.state_reason == WAIT_HELD_USER;
-}
-
-// Suspending a job holds it, and Slurm holds one that has exited in its grace time more than MaxBatchRequeue
-// times. A hold that somebody has asked for stays.
-void release(job_record_t& job) {
-  job.batch_flag = 1;  // Also counts the launches that failed.
-  job.preempt_time =
-      0;  // Slurm leaves it set if the nodes never came up, and would stop the next run at once.
-  if (job.priority != 0 || job.direct_set_prio != 0) return;
 #if SLURM_SINCE(24, 5)
-  job_state_unset_flag(&job, JOB_REQUEUE_HOLD);
-#else
-  job.job_state &= ~JOB_REQUEUE_HOLD;
-#endif
-  job.state_reason = WAIT_NO_REASON;
-  xfree(job.state_desc);
-  set_job_prio(&job);
-}
-
-#if SLURM_SINCE(24, 5)
-// With this flag, Slurm itself takes the job's exit for a preemption.
-void expectExit(job_record_t& victim) { victim.bit_flags |= GRACE_PREEMPT; }
+void expectExit(job_record_t& victim) { setExitIsPreemption(victim, true); }
 
 // Left set, it would requeue the job's next run too, once that has completed.
 void reviseExit(job_record_t& job, bool victim) {
-  if (victim) job.bit_flags &= ~GRACE_PREEMPT;
+  if (victim) setExitIsPreemption(job, false);
 }
 #else
 // These releases have logged the exit as the job's own by the time that a plugin hears of it.
@@ -95,21 +73,10 @@ job_array_struct_t* arrayOf(JobId id) {
   return base ? recordOf(*base).array_recs : nullptr;
 }
 
-// Mail would call the run COMPLETED or FAILED. Meanwhile the wish for it lies in unused bits, which Slurm
-// saves.
-constexpr uint16_t kEndMail = MAIL_JOB_END | MAIL_JOB_FAIL;
-constexpr int kSetAside = 13;
-static_assert(MAIL_INVALID_DEPEND < MAIL_JOB_END << kSetAside && kEndMail << kSetAside <= UINT16_MAX);
-
-void setMailAside(job_record_t& job) {
-  job.mail_type = (job.mail_type & ~kEndMail) | (job.mail_type & kEndMail) << kSetAside;
-}
-
 // Sends what job_completion_logger() would have, had it known.
 void catchUpOnMail(job_record_t& job, bool requeued) {
-  const uint16_t wanted = job.mail_type >> kSetAside & kEndMail;
+  const uint16_t wanted = restoreMail(job);
   if (wanted == 0 && !requeued) return;
-  job.mail_type = (job.mail_type & ~(kEndMail << kSetAside)) | wanted;
   if (job.array_task_id != NO_VAL && (job.mail_type & MAIL_ARRAY_TASKS) == 0 &&
       !test_job_array_finished(job.array_job_id)) {
     return;
@@ -120,7 +87,7 @@ void catchUpOnMail(job_record_t& job, bool requeued) {
 }
 
 void expectExit(job_record_t& victim) {
-  setMailAside(victim);
+  setMailAside(victim);  // It would call the run COMPLETED or FAILED.
   std::erase_if(worstExitCodes, [](const auto& entry) { return arrayOf(entry.first) == nullptr; });
   if (const auto* array = arrayOf(victim.array_job_id))
     worstExitCodes[victim.array_job_id] = array->max_exit_code;
@@ -131,7 +98,7 @@ void reviseArray(const job_record_t& task, bool requeued) {
   const auto worst = worstExitCodes.find(task.array_job_id);
   job_array_struct_t* array = worst != worstExitCodes.end() ? arrayOf(worst->first) : nullptr;
   if (array == nullptr) return;
-  if (requeued) array->max_exit_code = worst->second;
+  if (requeued) setWorstExitCode(*array, worst->second);
   worst->second = array->max_exit_code;
 }
 
@@ -139,34 +106,15 @@ bool hasExited(const job_record_t* job) {
   return IS_JOB_COMPLETE(job) || IS_JOB_FAILED(job) || IS_JOB_TIMEOUT(job) || IS_JOB_OOM(job);
 }
 
-void setState(job_record_t& job, job_states state) {
-  job.job_state = state | (job.job_state & JOB_STATE_FLAGS);
-}
-
-// job_requeue() would log the end a second time, and so count the job out of its limits twice.
-void requeue(job_record_t& job) {
-  setState(job, JOB_PENDING);
-  job.exit_code = 0;
-  ++job.restart_cnt;
-  job.warn_flags &= ~WARN_SENT;
-#if SLURM_SINCE(23, 11)
-  acct_policy_add_job_submit(&job, false);
-#else
-  acct_policy_add_job_submit(&job);
-#endif
-}
-
 void reviseExit(job_record_t& job, bool victim) {
   bool requeued = false;
   if (victim && hasExited(&job)) {
-    setState(job, JOB_PREEMPTED);
-    if (!showsHold(job)) job.state_reason = WAIT_NO_REASON;
-    xfree(job.state_desc);
+    markPreempted(job);
     jobacct_storage_g_job_complete(acct_db_conn, &job);
     job_record_t& leader = leaderOf(JobRecord(&job));
     requeued = JobRecord(&leader).requeueable() && slurm_job_preempt_mode(&leader) != PREEMPT_MODE_CANCEL;
   }
-  if (requeued) requeue(job);
+  if (requeued) markRequeued(job);
   reviseArray(job, requeued);
   catchUpOnMail(job, requeued);
 }
@@ -188,11 +136,9 @@ void warnVictim(JobRecord victim, std::optional<JobRecord> preemptor, const std:
     }
   }
   for (job_record_t* part : parts) {
-    part->preempt_time = now;
-    part->end_time = std::min<Time>(part->end_time, now + grace);
+    beginGrace(*part, now, now + grace);
     expectExit(*part);
   }
-  last_job_update = now;
   schedule_job_save();
 
   tellUser(JobRecord(&leader),
@@ -212,14 +158,8 @@ void stopVictim(JobRecord victim, JobRecord preemptor) {
   job_record_t& leader = leaderOf(victim);
   const Time now = time(nullptr);
   // Slurm goes on only once the grace time of every part is over.
-  for (job_record_t* part : partsOf(leader)) {
-    part->preempt_time = std::max<Time>(part->preempt_time, now);
-    part->end_time = std::min<Time>(part->end_time, now);
-    // Suspension has erased the priority that an administrator set, and release() would take that for a hold.
-    if (part->priority == 0 && !showsHold(*part)) part->direct_set_prio = 0;
-  }
+  for (job_record_t* part : partsOf(leader)) endGrace(*part, now);
   slurm_job_preempt(&leader, &recordOf(preemptor), stoppingMode(slurm_job_preempt_mode(&leader)), true);
-  last_job_update = now;
 }
 
 // A requeue moves the begin time on. So does the boot of a node with the start time, but within one run.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "plugin/slurm/jobs/job_writes.hpp"
 #include "plugin/slurm/scheduling/with_choice.hpp"
 
 namespace cohort::slurm {
@@ -12,11 +13,6 @@ std::vector<slurmdb_qos_rec_t*> qosOf(const job_record_t& job) {
 #endif
   if (all.empty()) all.push_back(job.qos_ptr);
   return all;
-}
-
-int tierOf(const Choice& choice) {
-  const part_record_t* partition = find_part_record(std::string(choice.partition).data());
-  return partition != nullptr ? partition->priority_tier : 0;
 }
 
 // Those that the job names, or else the magnetic ones that would draw it, and then none.
@@ -43,6 +39,11 @@ std::vector<std::string> reservationsOf(job_record_t& job) {
 
 }  // namespace
 
+int tierOf(std::string partition) {
+  const part_record_t* record = find_part_record(partition.data());
+  return record != nullptr ? record->priority_tier : 0;
+}
+
 std::vector<Choice> choicesOf(JobRecord record) {
   job_record_t& job = recordOf(record);
   std::vector<Time> limits{0};
@@ -60,8 +61,9 @@ std::vector<Choice> choicesOf(JobRecord record) {
         }
       }
     }
-    std::stable_sort(choices.begin() + first, choices.end(),
-                     [](const Choice& a, const Choice& b) { return tierOf(a) > tierOf(b); });
+    std::stable_sort(choices.begin() + first, choices.end(), [](const Choice& a, const Choice& b) {
+      return tierOf(a.partition) > tierOf(b.partition);
+    });
   }
   return choices;
 }
@@ -90,30 +92,16 @@ WithChoice::WithChoice(job_record_t& job, const Choice& choice)
 }
 
 bool WithChoice::apply(const Choice& choice) {
-  if (job_.part_ptr == nullptr || choice.partition != job_.part_ptr->name) {
-    job_.part_ptr = find_part_record(std::string(choice.partition).data());
-    if (job_.part_ptr == nullptr) return false;
-  }
-  for (slurmdb_qos_rec_t* qos : qosOf(job_)) {
-    if (qos == nullptr || nameOf(qos) != choice.qos) continue;
-    job_.qos_ptr = qos;
-    job_.qos_id = qos->id;
-  }
-  if (!choice.reservation.empty()) {
-    job_.resv_ptr = find_resv_name(std::string(choice.reservation).data());
-    if (job_.resv_ptr == nullptr) return false;
-    job_.resv_id = job_.resv_ptr->resv_id;
-  }
+  const bool isInPartition = job_.part_ptr != nullptr && choice.partition == job_.part_ptr->name;
+  part_record_t* partition =
+      isInPartition ? job_.part_ptr : find_part_record(std::string(choice.partition).data());
+  slurmctld_resv_t* reservation =
+      choice.reservation.empty() ? nullptr : find_resv_name(std::string(choice.reservation).data());
+  if (partition == nullptr || (reservation == nullptr && !choice.reservation.empty())) return false;
+  const std::vector<slurmdb_qos_rec_t*> all = qosOf(job_);
+  const auto qos = std::ranges::find(all, choice.qos, nameOf);
   drawn_ = choice.magnetic && job_.resv_name == nullptr;
-  if (drawn_) {
-    assign(job_.resv_name, choice.reservation);
-    job_.bit_flags |= JOB_MAGNETIC;
-  }
-  if (choice.timeLimit != 0) job_.time_limit = choice.timeLimit / 60;
-  if (job_.deadline != 0 && job_.deadline != NO_VAL) {
-    job_.time_limit =
-        std::min<Time>(minutesOf(job_), std::max<Time>(1, (job_.deadline - time(nullptr)) / 60));
-  }
+  writeChoice(job_, choice, *partition, qos != all.end() ? *qos : nullptr, reservation);
   return true;
 }
 

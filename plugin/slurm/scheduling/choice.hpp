@@ -15,6 +15,8 @@ struct Choice {
   bool operator==(const Choice&) const = default;
 };
 
+int tierOf(std::string partition);  // Its PriorityTier.
+
 // Each of its partitions with each QOS, reservation and time limit, in Slurm's order of preference. Of a job
 // that Slurm is trying, only the QOS and the reservation of that try are known.
 std::vector<Choice> choicesOf(JobRecord job);

@@ -1,14 +1,13 @@
 #include "plugin/slurm/scheduling/launch.hpp"
 
+#include "plugin/slurm/jobs/job_writes.hpp"
 #include "plugin/slurm/scheduling/with_choice.hpp"
 
 namespace cohort::slurm {
 namespace {
 
 int selectNodes(job_record_t& job, bool preferred) {
-  auto& details = *job.details;
-  details.features_use = preferred ? details.prefer : details.features;
-  details.feature_list_use = preferred ? details.prefer_list : details.feature_list;
+  markTried(job, preferred);
 #if SLURM_SINCE(24, 11)
   job_node_select_t selection{.job_ptr = &job};
   return select_nodes(&selection, false, false, SLURMDB_JOB_FLAG_SCHED);
@@ -19,7 +18,6 @@ int selectNodes(job_record_t& job, bool preferred) {
 
 // As backfill does, it excludes all other nodes meanwhile.
 int allocate(job_record_t& job, std::span<const NodeId> nodes) {
-  job.last_sched_eval = time(nullptr);
   if (fed_mgr_job_lock(&job) != SLURM_SUCCESS) return ESLURM_FED_JOB_LOCK;
   bitstr_t*& excluded = job.details->exc_node_bitmap;
   bitstr_t* own = std::exchange(excluded, bitmapOf(nodes).release());
@@ -53,6 +51,16 @@ void launch(job_record_t* job) {
   }
 }
 
+int credentialLifetime() {
+#if SLURM_SINCE(23, 11)
+  return cred_expiration();
+#else
+  int seconds = 0;
+  slurm_cred_ctx_get(slurmctld_config.cred_ctx, SLURM_CRED_OPT_EXPIRY_WINDOW, &seconds);
+  return seconds;
+#endif
+}
+
 }  // namespace
 
 bool startsJobs() { return !slurmctld_config.scheduling_disabled && !job_is_completing(nullptr); }
@@ -77,10 +85,7 @@ WaitReason start(JobRecord record, const Choice& choice, std::span<const NodeId>
     limit = chosen.obstacle() != WAIT_NO_REASON ? chosen.obstacle() : reasonOf(allocate(job, nodes), job);
     held = limit != 0 && job.priority == 0;
   }
-  if (held) {
-    record.setReason(limit);
-    job.priority = 0;
-  }
+  if (held) hold(job, limit);
   if (IS_JOB_PENDING((&job))) return limit;
   last_job_update = time(nullptr);
   schedule_job_save();
@@ -90,6 +95,25 @@ WaitReason start(JobRecord record, const Choice& choice, std::span<const NodeId>
              job.part_ptr->name);
   launch(&job);
   return 0;
+}
+
+void undoStart(JobRecord part) {
+  job_record_t& job = recordOf(part);
+  if (!IS_JOB_RUNNING((&job))) return;
+  sched_info("Deallocate %pJ, since another part has failed to start", &job);
+  const Time now = time(nullptr);
+  markUnstarted(job, now, now + credentialLifetime() + 1);
+  build_cg_bitmap(&job);
+  job_completion_logger(&job, false);
+  deallocate_nodes(&job, false, false, false);
+  {
+    // Without the flag, the burst buffer would stage out.
+    const Override flags(job.bit_flags, job.bit_flags | JOB_KILL_HURRY);
+    countAsSubmitted(job);
+  }
+  if (job.node_bitmap_cg == nullptr || bit_ffs(job.node_bitmap_cg) < 0) batch_requeue_fini(&job);
+  schedule_job_save();
+  schedule_node_save();
 }
 
 }  // namespace cohort::slurm

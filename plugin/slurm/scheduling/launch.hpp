@@ -16,4 +16,8 @@ void splitOffTask(JobRecord remainder);
 // Slurm's that stopped it, or 0 if it has started or has found no room.
 WaitReason start(JobRecord job, const Choice& choice, std::span<const NodeId> nodes);
 
+// Frees the nodes of a heterogeneous job's part after a later part has failed to start. As under backfill, it
+// waits again, until the nodes have forgotten that it ended.
+void undoStart(JobRecord part);
+
 }  // namespace cohort::slurm
