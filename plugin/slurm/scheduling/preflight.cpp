@@ -17,8 +17,15 @@ bool isStaging(const job_record_t& job) {
   return job.state_reason == WAIT_BURST_BUFFER_RESOURCE || job.state_reason == WAIT_BURST_BUFFER_STAGING;
 }
 
+// When Slurm refuses a heterogeneous batch job, it cancels the parts that it has made only after it has
+// dropped its locks and answered. It frees no nodes then, so those of a part that had started would be lost.
+bool mayYetBeRefused(const job_record_t& job, Time now) {
+  return job.het_job_id != 0 && job.batch_flag != 0 && now <= job.details->submit_time + 1;
+}
+
 bool isIndependent(job_record_t* job, Time now, bool passive) {
   if (isBeingTried(*job)) return true;
+  if (mayYetBeRefused(*job, now)) return false;
   if (!passive && hasDeadline(*job) && !deadline_ok(job, std::string("cohort").data())) return false;
   if (job->priority == 0 || job->part_ptr == nullptr || IS_JOB_COMPLETING(job) || IS_JOB_REVOKED(job))
     return false;
