@@ -62,8 +62,9 @@ void addVariants(Description& description, slurm::JobRecord record, const slurm:
     return addVariant(description, choice, std::move(variant));
   }
   if (!findings.avoided.empty()) {
-    narrow(variant, cluster,
-           [&](NodeId node) { return !std::ranges::binary_search(findings.avoided, node); });
+    narrow(variant, cluster, [&](NodeId node) {
+      return !findings.avoided.contains({"", node}) && !findings.avoided.contains({choice.partition, node});
+    });
   }
   if (findings.keepsApart) {
     Variant sharing = variant;
@@ -134,7 +135,7 @@ Description describePending(slurm::JobRecord record, const JobFindings* findings
     if (!terms) continue;
     const std::string_view queue = cluster.chooser().queueOf(choice.partition, job.account, choice.qos);
     if (queue.empty()) {
-      if (!description.choiceWithoutQueue) description.choiceWithoutQueue = choice;
+      description.choicesWithoutQueue.push_back(choice);
       continue;
     }
     if (terms->request.maxNodes > terms->request.minNodes) note.minNodes = terms->request.minNodes;

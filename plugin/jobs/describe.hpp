@@ -1,6 +1,8 @@
 // The one place that turns a job record of Slurm's into the planner's Job.
 #pragma once
 
+#include <set>
+
 #include "job/note.hpp"
 #include "plugin/engine/live_cluster.hpp"
 #include "plugin/slurm/scheduling/preflight.hpp"
@@ -23,19 +25,20 @@ struct JobFindings {
   Resources leastDemand;
   bool keepsApart = false;  // ExclusiveUser or MCS has kept it from a node.
 
-  std::vector<NodeId> avoided;
+  std::set<std::pair<std::string, NodeId>> avoided;  // In that partition, or in all if it is empty.
   Time avoidedUntil = 0;
   std::string whyAvoided;  // A reason.
 
   std::optional<Measurement> measurement;
-  Time measuredUntil = 0;
-  Time askedUntil = 0;  // Until then, cons_tres is not asked about the free nodes again.
+  bool leavesQueues = false;  // A part of a heterogeneous job that has room only where it has no queue.
+  Time measuredUntil = 0;     // For both.
+  Time askedUntil = 0;        // Until then, cons_tres is not asked about the free nodes again.
 };
 
 struct Description {
   Job job;                             // If pending, with only the variants that have a queue and are open.
   std::vector<slurm::Choice> choices;  // One for each variant.
-  std::optional<slurm::Choice> choiceWithoutQueue;
+  std::vector<slurm::Choice> choicesWithoutQueue;
   JobNote note;                  // As it should be now.
   std::string error;             // What is wrong with its options.
   Time validUntil = kNever;      // It may change then, although the record has not.

@@ -28,9 +28,12 @@ void tellPlanner(LiveCluster& cluster, const Job& job) {
 // Drops what has lapsed, and returns when the rest will.
 Time lapse(JobFindings& findings, Time now) {
   if (now >= findings.avoidedUntil) findings.avoided.clear();
-  if (now >= findings.measuredUntil) findings.measurement.reset();
+  if (now >= findings.measuredUntil) {
+    findings.measurement.reset();
+    findings.leavesQueues = false;
+  }
   return std::min({findings.avoided.empty() ? kNever : findings.avoidedUntil,
-                   findings.measurement ? findings.measuredUntil : kNever,
+                   findings.measurement || findings.leavesQueues ? findings.measuredUntil : kNever,
                    now < findings.backedOffUntil ? findings.backedOffUntil : kNever});
 }
 
@@ -142,13 +145,13 @@ void Mirror::read(JobId job, Time now) {
 
 void Mirror::readPending(JobRecord record, Entry& entry, Time now) {
   const bool isEligible = entry.status.phase == Phase::Eligible;
-  entry.hasQueue = hasQueue(record);
+  entry.validUntil = entry.findings ? lapse(*entry.findings, now) : kNever;
+  entry.hasQueue = hasQueue(record) && !(entry.findings && entry.findings->leavesQueues);
   entry.isArray = record.arrayTasksLeft() > 0;
   entry.ranRequeueable = false;
   const bool writes = entry.hasQueue && cluster_.enforces();
   if (isEligible && writes) record.backdateAge(readNote(record.systemComment()).firstSubmitTime);
   entry.priority = record.priority();
-  entry.validUntil = entry.findings ? lapse(*entry.findings, now) : kNever;
   if (entry.findings && now < entry.findings->backedOffUntil) {
     entry.standing = Standing::BackedOff;
     return;

@@ -60,20 +60,30 @@ std::optional<Measurement> onFreeNodes(JobRecord record, const slurm::Choice& ch
       }
       if (!selection.tryOn(nodes, false)) continue;
       measurement = measurementOf(choice, record.holdings());
-      return;
+      return true;
     }
+    return false;
   });
   return measurement;
 }
 
 }  // namespace
 
+std::optional<slurm::Choice> firstWithRoom(JobRecord record, std::span<const slurm::Choice> choices,
+                                           const std::vector<NodeId>& withheld) {
+  const auto fits = [&](slurm::Selection& selection) { return selection.passThrough(withheld); };
+  for (const slurm::Choice& choice : choices) {
+    if (slurm::rehearse(record, choice, fits)) return choice;
+  }
+  return std::nullopt;
+}
+
 bool takeSecondOpinion(JobRecord record, const Wait& wait, const std::vector<NodeId>& withheld,
                        LiveCluster& cluster, Mirror& mirror, Time now) {
   const JobFindings* known = mirror.find(record.id())->findings.get();
   const bool isMeasured = known != nullptr && known->measurement;
   const bool wasPlaced = isMeasured && !known->measurement->nodes.empty();
-  if (wasPlaced && wait.reason != Reason::Quota) {
+  if (wasPlaced && wait.reason != Reason::Quota && wait.reason != Reason::Ready) {
     // The planner has its own grounds against those nodes.
     mirror.findingsOf(record.id()).measurement.reset();
     mirror.reread(record.id(), now);
@@ -83,17 +93,22 @@ bool takeSecondOpinion(JobRecord record, const Wait& wait, const std::vector<Nod
   const bool wasAsked = known != nullptr && now < known->askedUntil;
   if (!doubtsHardware && (wasAsked || wait.permanent || wait.reason != Reason::Room)) return false;
 
-  const std::vector<slurm::Choice> choices = describePending(record, nullptr, cluster, now).choices;
+  const Description description = describePending(record, nullptr, cluster, now);
   std::optional<Measurement> measurement;
-  for (const slurm::Choice& choice : choices) {
+  for (const slurm::Choice& choice : description.choices) {
     if (!measurement && !wasAsked) measurement = onFreeNodes(record, choice, wait, withheld, cluster);
   }
-  for (const slurm::Choice& choice : choices) {
-    if (!measurement && doubtsHardware) measurement = onIdleNodes(record, choice);
+  // Slurm starts any other job there by itself, but no part without those that have a queue.
+  const bool leavesQueues = !measurement && !wasAsked && record.leader() != 0 &&
+                            firstWithRoom(record, description.choicesWithoutQueue, withheld);
+  for (const slurm::Choice& choice : description.choices) {
+    if (!measurement && !leavesQueues && doubtsHardware) measurement = onIdleNodes(record, choice);
   }
-  if (!measurement) return false;
+  if (!measurement && !leavesQueues) return false;
   JobFindings& findings = mirror.findingsOf(record.id());
-  findings.measuredUntil = now + (measurement->nodes.empty() ? kHardwareLasts : kFreeRoomLasts);
+  findings.leavesQueues = leavesQueues;
+  findings.measuredUntil =
+      now + (measurement && measurement->nodes.empty() ? kHardwareLasts : kFreeRoomLasts);
   findings.askedUntil = now + kFreeRoomLasts;
   findings.measurement = std::move(measurement);
   mirror.reread(record.id(), now);

@@ -7,6 +7,10 @@
 
 namespace cohort {
 
+// The first of these choices under which cons_tres would start the job now, on nodes that are not withheld.
+std::optional<slurm::Choice> firstWithRoom(slurm::JobRecord record, std::span<const slurm::Choice> choices,
+                                           const std::vector<NodeId>& withheld);
+
 // For a Waiting job and the planner's reason. Returns whether it has been read again with another shape. It
 // is dear. From a hook, call it before any try.
 bool takeSecondOpinion(slurm::JobRecord record, const Wait& wait, const std::vector<NodeId>& withheld,

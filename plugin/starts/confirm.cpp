@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "plugin/jobs/second_opinion.hpp"
 #include "plugin/slurm/jobs/preempt_classes.hpp"
 #include "plugin/slurm/scheduling/launch.hpp"
 #include "plugin/starts/promises.hpp"
@@ -41,13 +42,6 @@ bool stillOffers(const Job& job, const Start& start) {
          std::ranges::all_of(start.holdings, [&](const Holding& holding) {
            return !variant.allowedNodes || (*variant.allowedNodes)[holding.node];
          });
-}
-
-bool fitsWithoutQueue(JobRecord record, const slurm::Choice& choice, const std::vector<NodeId>& withheld) {
-  bool fits = false;
-  slurm::rehearse(record, choice,
-                  [&](slurm::Selection& selection) { fits = selection.passThrough(withheld); });
-  return fits;
 }
 
 }  // namespace
@@ -137,7 +131,7 @@ bool Promises::yieldsToUnqueued(const Promise& promise, const Variant& variant, 
     const std::string itsClass = slurm::preemptClassOf(*slurm::findJob(hold->job), false);
     if (std::ranges::count(variant.preemptableClasses, itsClass) > 0) continue;
     hold->turnedAway.insert(record.id());
-    keepOff(record.id(), hold->nodes, now + kLongestYield,
+    keepOff(record.id(), "", hold->nodes, now + kLongestYield,
             reasonText(Reason::Held, "its nodes are held for job " + namesOf({&hold->job, 1})), now);
     withdraw(record.id(), now);
     return true;
@@ -180,18 +174,19 @@ bool Promises::deservesVictims(const Promise& promise, const Description& descri
     if (const Entry* entry = mirror_.find(part); entry == nullptr || entry->hasQueue || entry->runs())
       continue;
     const std::optional<JobRecord> other = slurm::findJob(part);
-    if (other && !fitsWithoutQueue(*other, slurm::choicesOf(*other).at(0), withheldFrom(*other, now)))
+    if (other && !firstWithRoom(*other, describePending(*other, nullptr, cluster_, now).choicesWithoutQueue,
+                                withheldFrom(*other, now)))
       return decline("no room for its part " + other->name());
   }
   if (promise.start.victims.empty() && record.leader() == 0) return true;
 
   if (!slurm::meetsDeadline(record, recordsOf(reclaim_.victimsOf(job)), now))
     return decline("preempting would take it past its deadline");
-  if (const auto& open = description.choiceWithoutQueue;
-      open && record.leader() == 0 && mirror_.findingsOf(job).failedStarts < 2 &&
-      fitsWithoutQueue(record, *open, withheldFrom(record, now))) {
-    slurm::schedule();
-    return decline("it fits in " + open->partition + " without preempting");
+  if (record.leader() == 0 && mirror_.findingsOf(job).failedStarts < 2) {
+    if (const auto open = firstWithRoom(record, description.choicesWithoutQueue, withheldFrom(record, now))) {
+      slurm::schedule();
+      return decline("it fits in " + open->partition + " without preempting");
+    }
   }
   const auto fitsOn = [&](const std::vector<NodeId>& nodes) {
     return slurm::wouldFit(record, promise.choice, nodes, recordsOf(reclaim_.victimsOn(nodes)));

@@ -22,20 +22,28 @@ class Gate {
     JobId job = 0;
     slurm::Choice choice;
     std::vector<NodeId> nodes;
+    // Those from which cons_tres chose them in a rehearsal. Given only its own choice, it may find no room.
+    std::vector<NodeId> among;
     core::Demand demand;
   };
 
   void admit(slurm::Selection& selection, bool mayPlan, Time now);
+  void admitLaunch(slurm::Selection& selection);
+  void admitWithoutQueue(slurm::Selection& selection, Time now);
   void observe(slurm::Selection& selection, Time now);
   void estimate(slurm::Selection& selection, Time now);
   Promise* planOnTheSpot(slurm::JobRecord record, Time now);
 
   bool place(slurm::Selection& selection, const Promise& promise, std::span<const NodeId> nodes);
-  bool placeAnywhere(slurm::Selection& selection, const Promise& promise, const std::vector<NodeId>& taken,
-                     Time now);
+  std::optional<std::vector<NodeId>> placeAnywhere(slurm::Selection& selection, const Promise& promise,
+                                                   const std::vector<NodeId>& taken, Time now);
+  bool isStillToCome(const slurm::Selection& selection, std::span<const NodeId> nodes) const;
   bool isWithinQuota(const Promise& promise, const Resources& allocated);
   std::optional<Placement> rehearse(JobId job, const std::vector<NodeId>& taken, Time now);
+  std::optional<Placement> rehearseWithoutQueue(slurm::JobRecord record, const std::vector<NodeId>& taken,
+                                                Time now);
   bool launch(const Placement& placement, Time now);
+  void launchTogether(std::span<Placement> parts, Time now);
   void giveUp(JobId job, Time now);
 
   LiveCluster& cluster_;
@@ -43,6 +51,7 @@ class Gate {
   Promises& promises_;
   Metrics& metrics_;
   const Placement* launching_ = nullptr;
+  JobId plannedOnTheSpot_ = 0;  // The last such job.
   Resources tooLarge_;  // What cons_tres would have allocated in this start, if the quota did not allow it.
 };
 

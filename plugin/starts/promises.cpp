@@ -142,12 +142,11 @@ void Promises::replanWith(JobId job, const Resources& demand, Time now) {
   replan(job, now);
 }
 
-void Promises::keepOff(JobId job, std::span<const NodeId> nodes, Time until, const std::string& reason,
-                       Time now) {
+void Promises::keepOff(JobId job, const std::string& partition, std::span<const NodeId> nodes, Time until,
+                       const std::string& reason, Time now) {
   JobFindings& findings = mirror_.findingsOf(job);
   if (now >= findings.avoidedUntil) findings.avoided.clear();
-  findings.avoided.insert(findings.avoided.end(), nodes.begin(), nodes.end());
-  std::ranges::sort(findings.avoided);
+  for (const NodeId node : nodes) findings.avoided.emplace(partition, node);
   findings.avoidedUntil = until;
   findings.whyAvoided = reason;
   if (findings.measurement && !findings.measurement->nodes.empty()) findings.measurement.reset();
@@ -162,7 +161,8 @@ void Promises::avoid(JobId job, Time now) {
   if (slurm::logsDetail()) slurm::logDetail(fmt::format("job {} is planned anew. {}", job, reason));
   const int failures = mirror_.findingsOf(job).failedStarts;
   const bool pauses = promise.hasPreempted || promise.array != 0 || failures >= kMostReplans;
-  keepOff(job, nodes, now + (pauses ? kLongestAvoidance : Time{4} << failures), reason, now);
+  keepOff(job, promise.start.partition, nodes, now + (pauses ? kLongestAvoidance : Time{4} << failures),
+          reason, now);
   pauses ? backOff(job, now, reason) : replan(job, now);
 }
 

@@ -82,6 +82,11 @@ class Promises {
   core::Demand demandBeside(const Promise& promise);
   // Whether a job without a queue would take a licence, or a place under a limit, that a preemptor needs.
   bool wouldForestall(slurm::JobRecord record, const slurm::Choice& choice);
+  // Whether a job has to stay out of this partition, where it has no queue, until the planner has answered
+  // for one of a higher PriorityTier. Slurm's scheduler is called again then.
+  bool defers(slurm::JobRecord record, const slurm::Choice& choice, Time now);
+  // Whether no job that is on its way out still has the promise's nodes or quota.
+  bool isClear(const Promise& promise);
   // The nodes that are promised or held for others, as far as this job would be in their way.
   std::vector<NodeId> withheldFrom(slurm::JobRecord record, Time now);
   std::vector<std::vector<NodeId>> widerPlacementsOf(const Promise& promise, slurm::JobRecord record,
@@ -91,7 +96,8 @@ class Promises {
   void add(Start start, Time now);
   bool displace(JobId job, JobId rival, Time now);
   void withdraw(JobId job, Time now);
-  void keepOff(JobId job, std::span<const NodeId> nodes, Time until, const std::string& reason, Time now);
+  void keepOff(JobId job, const std::string& partition, std::span<const NodeId> nodes, Time until,
+               const std::string& reason, Time now);
 
   std::optional<Job> checked(JobId job, Time now);
   bool yieldsToUnqueued(const Promise& promise, const Variant& variant, slurm::JobRecord record, Time now);
@@ -105,6 +111,7 @@ class Promises {
   void observe(Promise& promise, slurm::JobRecord record, Time now);
 
   bool review(Promise& promise, Time now);
+  bool isUndecided(JobId job, Time now);
 
   LiveCluster& cluster_;
   Mirror& mirror_;
@@ -114,6 +121,7 @@ class Promises {
   Plan unadopted_;
   std::map<JobId, Promise> promises_;
   std::vector<JobId> unconfirmed_;
+  std::set<JobId> deferred_;
   std::optional<std::uint64_t> restingVersion_;
   Time plannedAt_ = 0;
 };

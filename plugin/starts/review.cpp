@@ -16,6 +16,8 @@ constexpr auto kPatience = 1s;
 constexpr Time kLooksPerSecond = 20;
 // For a victim that is past its time, and for CompleteWait.
 constexpr Time kLongestDelay = 60;
+// By then a new job is with the planner, unless Slurm holds it back.
+constexpr Time kFirstLook = 3;
 
 }  // namespace
 
@@ -35,9 +37,36 @@ std::vector<JobId> Promises::review(Time now) {
     each = promises_.erase(each);
     freesNodes = true;
   }
-  if (freesNodes && cluster_.enforces() && !mirror_.unqueued().empty()) slurm::schedule();
+  const bool hasDecided = std::erase_if(deferred_, [&](JobId job) { return !isUndecided(job, now); }) > 0;
+  if (hasDecided || (freesNodes && cluster_.enforces() && !mirror_.unqueued().empty())) slurm::schedule();
   std::ranges::sort(due, {}, [&](JobId job) { return promises_.at(job).made; });
   return due;
+}
+
+bool Promises::isClear(const Promise& promise) {
+  return std::ranges::all_of(promise.nodes, [&](NodeId node) { return takesJobs(cluster_.stateOf(node)); }) &&
+         reclaim_.victimsOn(promise.nodes).empty() && core::fits(demandOf(promise));
+}
+
+// A job that has to wait has a reason.
+bool Promises::isUndecided(JobId job, Time now) {
+  const std::optional<slurm::JobRecord> record = slurm::findJob(job);
+  const Entry* entry = mirror_.find(job);
+  if (!record) return false;
+  if (entry == nullptr || entry->standing == Standing::Outside)
+    return now <= record->submitTime() + kFirstLook;
+  return entry->reason.empty() &&
+         (entry->standing == Standing::Waiting || entry->standing == Standing::Promised);
+}
+
+bool Promises::defers(slurm::JobRecord record, const slurm::Choice& choice, Time now) {
+  const auto isBetter = [&](const std::string& partition) {
+    return partition != choice.partition && slurm::tierOf(partition) > slurm::tierOf(choice.partition) &&
+           !cluster_.chooser().queueOf(partition, record.account(), choice.qos).empty();
+  };
+  if (std::ranges::none_of(record.partitions(), isBetter) || !isUndecided(record.id(), now)) return false;
+  deferred_.insert(record.id());
+  return true;
 }
 
 bool Promises::review(Promise& promise, Time now) {

@@ -3,13 +3,14 @@
 
 #include "plugin/slurm/scheduling/launch.hpp"
 #include "plugin/starts/gate.hpp"
+#include "plugin/starts/wider_placements.hpp"
 
 namespace cohort {
 
 using slurm::JobRecord;
 
 // The parts of a heterogeneous job get nodes of their own, as under backfill. All are rehearsed before the
-// first starts, since a start cannot be undone without a trace.
+// first starts, since a start that is undone leaves a trace, and delays the job.
 void Gate::start(JobId job, Time now) {
   // select_nodes leaves licences and dependencies to its caller.
   for (const JobId part : mirror_.partsOf(job)) mirror_.refresh(part, now);
@@ -41,8 +42,26 @@ void Gate::start(JobId job, Time now) {
       giveUp(promises_.find(parts[placements.size()]) != nullptr ? parts[placements.size()] : job, now);
     return;
   }
-  for (const Placement& placement : placements) {
-    if (!launch(placement, now)) return giveUp(placement.job, now);
+  launchTogether(placements, now);
+}
+
+void Gate::launchTogether(std::span<Placement> parts, Time now) {
+  for (Placement& part : parts) {
+    std::erase_if(part.among, [&](NodeId node) {
+      return std::ranges::any_of(parts, [&](const Placement& other) {
+        return &other != &part && std::ranges::count(other.nodes, node) > 0;
+      });
+    });
+    if (launch(part, now)) {
+      if (const std::optional<JobRecord> record = slurm::findJob(part.job)) part.nodes = record->nodes();
+      continue;
+    }
+    giveUp(part.job, now);
+    for (const Placement& started : std::span(parts.data(), &part)) {
+      if (const std::optional<JobRecord> record = slurm::findJob(started.job)) slurm::undoStart(*record);
+      mirror_.reread(started.job, now);
+    }
+    return;
   }
 }
 
@@ -50,32 +69,46 @@ std::optional<Gate::Placement> Gate::rehearse(JobId job, const std::vector<NodeI
   const std::optional<JobRecord> record = slurm::findJob(job);
   const Promise* promise = promises_.find(job);
   if (!record || (promise == nullptr && mirror_.find(job)->hasQueue)) return std::nullopt;
-  const slurm::Choice choice = promise != nullptr ? promise->choice : slurm::choicesOf(*record).at(0);
+  if (promise == nullptr) return rehearseWithoutQueue(*record, taken, now);
   std::optional<Placement> placement;
-  slurm::rehearse(*record, choice, [&](slurm::Selection& selection) {
-    if (promise == nullptr) {
-      std::vector<NodeId> withheld = promises_.withheldFrom(*record, now);
-      std::ranges::copy(taken, std::back_inserter(withheld));
-      for (NodeId node = 0; node < std::ssize(cluster_.planner().nodes()); ++node) {
-        if (!takesJobs(cluster_.stateOf(node))) withheld.push_back(node);
-      }
-      if (selection.passThrough(withheld)) placement = {job, choice, record->nodes()};
-      return;
-    }
-
-    if (!placeAnywhere(selection, *promise, taken, now)) return;
+  slurm::rehearse(*record, promise->choice, [&](slurm::Selection& selection) {
+    std::optional<std::vector<NodeId>> among = placeAnywhere(selection, *promise, taken, now);
+    if (!among) return false;
     const Resources allocated = totalOf(record->holdings());
-    if (!isWithinQuota(*promise, allocated)) return;
-    placement = {job, choice, record->nodes(),
+    if (!isWithinQuota(*promise, allocated)) return false;
+    if (!mayLeaveSlots(cluster_, promise->topology) || *among == record->nodes()) among->clear();
+    placement = {job, promise->choice, record->nodes(), std::move(*among),
                  cluster_.demandOf(promise->start.queue, promise->start.flavors, allocated)};
+    return true;
   });
+  return placement;
+}
+
+std::optional<Gate::Placement> Gate::rehearseWithoutQueue(JobRecord record, const std::vector<NodeId>& taken,
+                                                          Time now) {
+  NodeSet withheld(cluster_.planner().nodes().size());
+  for (const NodeId node : promises_.withheldFrom(record, now)) withheld[node] = true;
+  for (const NodeId node : taken) withheld[node] = true;
+  std::vector<NodeId> free;
+  for (NodeId node = 0; node < std::ssize(withheld); ++node) {
+    if (!withheld[node] && takesJobs(cluster_.stateOf(node))) free.push_back(node);
+  }
+  std::optional<Placement> placement;
+  for (const slurm::Choice& choice : describePending(record, nullptr, cluster_, now).choicesWithoutQueue) {
+    slurm::rehearse(record, choice, [&](slurm::Selection& selection) {
+      if (selection.tryOn(free, false)) placement = {record.id(), choice, record.nodes(), free};
+      return placement.has_value();
+    });
+    if (placement) break;
+  }
   return placement;
 }
 
 bool Gate::launch(const Placement& placement, Time now) {
   launching_ = &placement;
-  const slurm::WaitReason limit =
-      slurm::start(*slurm::findJob(placement.job), placement.choice, placement.nodes);
+  std::vector<NodeId> offered = placement.among;
+  std::ranges::copy(placement.nodes, std::back_inserter(offered));
+  const slurm::WaitReason limit = slurm::start(*slurm::findJob(placement.job), placement.choice, offered);
   launching_ = nullptr;
   mirror_.refresh(placement.job, now);
   if (limit != 0 && promises_.find(placement.job) != nullptr)

@@ -59,6 +59,7 @@ class Call final : public Selection {
       : test_(test),
         isRehearsal_(isRehearsal),
         offered_(bit_copy(test.nodes)),
+        wantedNodes_(test.wantedNodes),
         memory_(test.job->details->pn_min_memory),
         startTime_(test.job->start_time) {}
 
@@ -96,6 +97,11 @@ class Call final : public Selection {
     if (untyped > 0) gpuTypes_.clear();
   }
 
+  Count seekAtMost(Count nodes) override {
+    wantedNodes_ = std::max<Count>(test_.minNodes, std::min<Count>(test_.wantedNodes, nodes));
+    return wantedNodes_;
+  }
+
   bool passThrough(std::span<const NodeId> withheld) override {
     reset();
     if (withheld.empty()) {
@@ -111,6 +117,7 @@ class Call final : public Selection {
     bit_and(test_.nodes, bitmapOf(nodes).get());
     JobTest test = test_;
     test.candidates = nullptr;
+    test.wantedNodes = wantedNodes_;
     if (all) spread(test);
     // A node may have been deleted since the slots were chosen.
     std::vector<Slots> slots;
@@ -154,6 +161,7 @@ class Call final : public Selection {
   bool isRehearsal_;
   Bitmap offered_;
   std::set<std::string, std::less<>> gpuTypes_;
+  uint32_t wantedNodes_;
   uint64_t memory_;
   time_t startTime_;
   int status_ = ESLURM_NODES_BUSY;
@@ -166,9 +174,18 @@ OwnedList listOfVictims(std::span<const JobRecord> jobs) {
   return list;
 }
 
+void requireWholeNodes(job_record_t& job) {
+#if SLURM_SINCE(24, 5)
+  job.details->whole_node |= WHOLE_NODE_REQUIRED;
+#else
+  job.details->whole_node = WHOLE_NODE_REQUIRED;
+#endif
+}
+
 // Gives `ask` a test of the job on its usable nodes, and takes back what cons_tres writes to the job. Returns
 // its answer, or false if the job cannot be tested.
-bool probe(JobRecord record, const Choice& choice, uint16_t mode, const std::function<bool(JobTest&)>& ask) {
+bool probe(JobRecord record, const Choice& choice, uint16_t mode, const std::function<bool(JobTest&)>& ask,
+           bool preferred = false) {
   job_record_t& job = recordOf(record);
   const WithChoice chosen(job, choice);
   if (chosen.obstacle() != WAIT_NO_REASON) return false;
@@ -179,11 +196,16 @@ bool probe(JobRecord record, const Choice& choice, uint16_t mode, const std::fun
       SLURM_SUCCESS) {
     return false;
   }
-  const auto counted = static_cast<uint32_t>(nodesCountedIn(viewOf(job.details->features)));
+  auto& details = *job.details;
+  const Override features(details.features_use, preferred ? details.prefer : details.features);
+  const Override featureList(details.feature_list_use,
+                             preferred ? details.prefer_list : details.feature_list);
+  const auto counted = static_cast<uint32_t>(nodesCountedIn(viewOf(details.features_use)));
   test.minNodes = std::max(test.minNodes, std::min(counted, test.maxNodes));
   test.wantedNodes = std::max(test.wantedNodes, test.minNodes);
-  const Override features(job.details->features_use, job.details->features);
-  const Override featureList(job.details->feature_list_use, job.details->feature_list);
+  // In a real start, select_nodes has done this.
+  const Override wholeNodes(details.whole_node);
+  if (job.part_ptr->max_share == 0) requireWholeNodes(job);
   const Override flags(job.bit_flags);
   const Override resources(job.job_resrcs, nullptr);
   const Override startTime(job.start_time);
@@ -191,6 +213,13 @@ bool probe(JobRecord record, const Choice& choice, uint16_t mode, const std::fun
   const bool answer = ask(test);
   free_job_resources(&job.job_resrcs);
   return answer;
+}
+
+// The schedulers try a job with --prefer in place of its constraint, and then without.
+bool probeBothWays(JobRecord record, const Choice& choice, uint16_t mode,
+                   const std::function<bool(JobTest&)>& ask) {
+  return (recordOf(record).details->prefer != nullptr && probe(record, choice, mode, ask, true)) ||
+         probe(record, choice, mode, ask);
 }
 
 Extent extentOn(const job_record_t& job, Count nodes, uint64_t memory) {
@@ -223,14 +252,13 @@ int runSelection(const JobTest& test, void (*decide)(Selection&)) {
   return call.status();
 }
 
-void rehearse(JobRecord job, const Choice& choice, const std::function<void(Selection&)>& decide) {
-  probe(job, choice, SELECT_MODE_RUN_NOW, [&](JobTest& test) {
+bool rehearse(JobRecord job, const Choice& choice, const std::function<bool(Selection&)>& decide) {
+  return probeBothWays(job, choice, SELECT_MODE_RUN_NOW, [&](JobTest& test) {
     bit_and(test.nodes, avail_node_bitmap);
     keepShared(*test.job, test.nodes);
     if (!keepFeatures(test)) return false;
     Call call(test, true);
-    decide(call);
-    return true;
+    return decide(call);
   });
 }
 
@@ -248,11 +276,11 @@ bool wouldFit(JobRecord job, const Choice& choice, std::span<const NodeId> nodes
 
 std::optional<Extent> leastExtent(JobRecord job, const Choice& choice) {
   std::optional<Extent> extent;
-  probe(job, choice, SELECT_MODE_TEST_ONLY, [&](JobTest& test) {
+  probeBothWays(job, choice, SELECT_MODE_TEST_ONLY, [&](JobTest& test) {
     test.wantedNodes = test.minNodes;
     const uint64_t memory = test.job->details->pn_min_memory;
     if (keepFeatures(test) && succeeds(test)) extent = extentOn(*test.job, bit_set_count(test.nodes), memory);
-    return true;
+    return extent.has_value();
   });
   return extent;
 }

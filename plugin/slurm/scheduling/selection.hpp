@@ -30,6 +30,9 @@ class Selection {
   // If these resources give the type of all their GPUs, tryOn() gives the job no GPU of another type.
   virtual void keepToGpuTypes(const Resources& planned) = 0;
 
+  // Of a range of nodes, tryOn() seeks no more than so many. Returns how many it seeks.
+  virtual Count seekAtMost(Count nodes) = 0;
+
   // Each of these may be called several times. The last call's outcome, with its bitmap, allocation and
   // start time, is what Slurm gets.
 
@@ -45,9 +48,10 @@ class Selection {
 
 // These leave the job as it was, but for the devices that a try has chosen: so call them before any try.
 
-// Lets `decide` make tries as for a start, on the nodes that the job may use and that have its features. They
-// may be completing a job.
-void rehearse(JobRecord job, const Choice& choice, const std::function<void(Selection&)>& decide);
+// Lets `decide` make tries as for a start, on the nodes that the job may use and that have its features:
+// first those of --prefer, and unless it returns true those of --constraint. The nodes may be completing a
+// job.
+bool rehearse(JobRecord job, const Choice& choice, const std::function<bool(Selection&)>& decide);
 // Whether cons_tres could start the job on these nodes once those jobs have gone.
 bool wouldFit(JobRecord job, const Choice& choice, std::span<const NodeId> nodes,
               std::span<const JobRecord> gone);
