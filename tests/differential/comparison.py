@@ -7,7 +7,7 @@ from collections import Counter
 from random import Random
 from typing import Iterator
 
-from cluster import Cluster
+from cluster import Cluster, CommandError
 
 from .outcomes import Outcome, Trial
 from .sites import Site, draw_site
@@ -28,6 +28,10 @@ def running(site: Site, plugins: bool) -> Iterator[Cluster]:
         yield cluster
 
 
+def is_up(cluster: Cluster) -> bool:
+    return "is UP" in cluster.attempt("scontrol ping").stdout
+
+
 def takes_most_nodes(options: str) -> bool:
     has_range = re.search(r"-N\d+-|--spread-job", options)
     return bool(has_range) and not re.search(r"--use-min-nodes|--gpus=|per-task|per-gpu=\d\b|\*", options)
@@ -40,6 +44,19 @@ def nodes_beside(index: int, outcome: Outcome) -> set[str]:
 class Comparison:
     def __init__(self, site: Site, stock: Cluster, ours: Cluster):
         self.site, self.stock, self.ours = site, stock, ours
+
+    def judge_until_crash(self, submissions: list[Submission]) -> Iterator[str]:
+        """A crash of the slurmctld that has our plugins is an error."""
+        for submission in submissions:
+            try:
+                yield self.judge(submission)
+            except CommandError:
+                if is_up(self.stock) or not is_up(self.ours):
+                    print(f"== Seed {self.site.seed}\n{submission}", flush=True)
+                    raise
+                print(f"Seed {self.site.seed}: Slurm's own slurmctld crashed on {submission}", flush=True)
+                yield "skipped"
+                return
 
     def judge(self, submission: Submission) -> str:
         """Returns a verdict, and prints any mismatch."""
@@ -56,6 +73,10 @@ class Comparison:
             return actual.verdict
         if actual.verdict == "started" and expected.has_waited:
             return "started where Slurm waits"
+        if (expected.verdict, actual.verdict) == ("refused", "started") and self.is_reproduced(
+            submission, actual, replays
+        ):
+            return "started on nodes that Slurm overlooks"
         if (expected.reason, actual.verdict) == ("BadConstraints", "refused"):
             return "refused where Slurm holds it for good"
         # Slurm refuses a constraint's counts even for want of nodes that are merely reserved.
@@ -82,8 +103,10 @@ class Comparison:
             had_same_choice = nodes_beside(index, expected) == nodes_beside(index, actual)
             if had_same_choice and not self.is_as_good(options, expected.parts[index], actual.parts[index]):
                 return False
-        if actual.sizes == expected.sizes:
-            return True
+        return actual.sizes == expected.sizes or self.is_reproduced(submission, actual, replays)
+
+    def is_reproduced(self, submission: Submission, actual: Outcome, replays: list[Outcome]) -> bool:
+        """Whether Slurm's own plugins give the job the same, once they have only those nodes to choose from."""
         for replay in self.on_same_nodes(submission, actual):
             replays.append(Trial(self.stock, replay).run(PATIENCE / 2))
             if replays[-1].sizes == actual.sizes:
@@ -112,10 +135,19 @@ class Comparison:
         for options, part in zip(submission.parts, actual.parts):
             others = ",".join(name for name in self.site.names if name not in part.nodes)
             options = re.sub(r"--prefer=\S+", "", options)  # Slurm refuses one that these nodes cannot meet
+            options += f" --reservation={part.reservation}" * bool(part.reservation)  # It may have been drawn
             confined += [f"{options} -p{part.partition}" + f" -x{others}" * bool(others)]
             pinned += [f"{confined[-1]} -w{','.join(part.nodes)} -N{len(part.nodes)}"]
         yield Submission(submission.command, tuple(confined))
         yield Submission(submission.command, tuple(pinned))
+        # Once Slurm has tested a job in an exclusive partition, it gives it whole nodes in any other.
+        marks = [" --exclusive" * self.names_exclusive_partition(options) for options in submission.parts]
+        if any(marks):
+            yield Submission(submission.command, tuple(map(str.__add__, confined, marks)))
+
+    def names_exclusive_partition(self, options: str) -> bool:
+        names = "".join(re.findall(r"(?:^| )-p(\S+)", options)).split(",")
+        return any("=EXCLUSIVE" in self.site.spec.partitions.get(name, "") for name in names)
 
 
 def compare(seed: int, count: int, given: list[Submission] = []) -> Counter:
@@ -123,5 +155,8 @@ def compare(seed: int, count: int, given: list[Submission] = []) -> Counter:
     rng = Random(seed)
     site = draw_site(seed, rng)
     submissions = given or [draw_submission(rng, site) for _ in range(count)]
-    with running(site, plugins=False) as stock, running(site, plugins=True) as ours:
-        return Counter(map(Comparison(site, stock, ours).judge, submissions))
+    verdicts = Counter()
+    while remaining := submissions[verdicts.total() :]:
+        with running(site, plugins=False) as stock, running(site, plugins=True) as ours:
+            verdicts.update(Comparison(site, stock, ours).judge_until_crash(remaining))
+    return verdicts

@@ -83,11 +83,16 @@ class Trial:
             try:
                 return self.follow(client, time.monotonic() + patience)
             finally:
-                if "JobState=PENDING" in "".join(self.records) or client.poll() is None:
-                    self.cluster.attempt(["scancel", f"--name={self.name}"])
-                if not self.is_over():
-                    wait_until(self.has_ended, f"{self.submission} to end")
-                client.kill()
+                self.end(client)
+
+    def end(self, client):
+        try:
+            if "JobState=PENDING" in "".join(self.records) or client.poll() is None:
+                self.cluster.attempt(["scancel", f"--name={self.name}"])
+            if not self.is_over():
+                wait_until(self.has_ended, f"{self.submission} to end")
+        finally:
+            client.kill()
 
     def news(self) -> str:
         """What slurmctld has logged since the submission."""

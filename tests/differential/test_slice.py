@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from .comparison import compare
 
-SEEDS = range(2, 6)
+SEEDS = range(1, 5)
 REQUESTS = 25
 
 
