@@ -82,6 +82,7 @@ EXTRA_DIST += tests/live/racks.py
 EXTRA_DIST += tests/live/release.py
 EXTRA_DIST += tests/live/test_release_files.py
 EXTRA_DIST += tests/live/test_upgrade.py
+EXTRA_DIST += tests/live/test_wrong_guesses.py
 EXTRA_DIST += tests/live/test_accounting.py
 EXTRA_DIST += tests/live/test_accounts.py
 EXTRA_DIST += tests/live/test_adapter.py

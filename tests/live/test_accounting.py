@@ -4,7 +4,7 @@ import getpass
 
 import pytest
 from cluster import Nodes, Spec, wait_until
-from live import flavor, policy, queue, run_job, wait_reason
+from live import flavor, policy, queue, run_job, wait_log, wait_reason
 
 NODE = "--gres=gpu:8"
 USER = getpass.getuser()
@@ -118,6 +118,20 @@ def test_a_limit_that_a_waiting_job_comes_to_exceed_takes_it_out_of_the_queue(cl
     wait_reason(cluster, waiting, "CohortQuota")
     run_job(cluster, "-p vision --qos=small --gres=gpu:1")
     wait_reason(cluster, waiting, "QOSGrpGRES")
+
+
+def test_a_heterogeneous_job_gives_back_its_nodes_if_a_later_part_meets_a_limit(cluster):
+    """Only its start shows that --exclusive takes all of a node's GPUs."""
+    blocker = run_job(cluster, "-p alone --qos=small --gres=gpu:1")
+    job = cluster.sbatch(f"-p vision --qos=normal {NODE} : -p vision --qos=small --exclusive --gres=gpu:1")
+    parts = [f"{job}+0", f"{job}+1"]
+    wait_log(cluster, rf"Deallocate JobId={job}\+0")
+    cluster.wait_state(parts, "PENDING")
+    others = run_job(cluster, f"-p speech -N3 {NODE}")
+    assert cluster.job(others).restarts == "0"
+
+    cluster.run(["scancel", blocker, others])
+    cluster.wait_state(parts, "RUNNING")
 
 
 def test_grptres_of_an_association(cluster):

@@ -1,0 +1,83 @@
+"""Where the planner chooses nodes or a partition that cons_tres refuses, a job fares as under Slurm alone."""
+
+import pytest
+from cluster import Nodes, Spec, slurm_release
+from live import manifest, nodes_of, policy, run_job
+
+
+def team(name, gpus=24):
+    quotas = {"gres/gpu": gpus, "cpu": 48, "memory": "192Gi"}
+    resources = [{"name": resource, "nominalQuota": amount} for resource, amount in quotas.items()]
+    group = {"coveredResources": list(quotas), "flavors": [{"name": "all", "resources": resources}]}
+    return manifest("ClusterQueue", name, resourceGroups=[group])
+
+
+SPEC = Spec(
+    nodes=[
+        Nodes("a", 2, {"a100": 4}, cores=4, memory=32768, features=["old"]),
+        Nodes("b", 2, {"a100": 8}, cores=4, memory=32768, features=["new"]),
+        Nodes("c", 2, cores=4, memory=32768, features=["plain"]),
+    ],
+    partitions={
+        "main": "",
+        "shared": "OverSubscribe=FORCE:2 PriorityTier=2",
+        "whole": "OverSubscribe=EXCLUSIVE",
+        "cpus": "Nodes=c[01-02]",
+        "open": "",
+    },
+    policy=policy(
+        manifest("ResourceFlavor", "all"), team("shared", gpus=8), *map(team, ["main", "whole", "cpus"])
+    ),
+    settings={
+        "DefMemPerCPU": "256",
+        "SchedulerParameters": "bf_interval=-1,batch_sched_delay=0,sched_min_interval=0",
+    },
+)
+
+
+@pytest.mark.parametrize(
+    "options, partition, nodes",
+    [
+        ("-p shared -N1-2 -x a02,c[01-02]", "shared", ["b02"]),
+        ("-p shared -N1-2 -x c[01-02]", "shared", ["a02", "b02"]),
+        ("-p shared --prefer=new", "shared", ["b02"]),
+        ("-p shared,main -w a01", "main", ["a01"]),
+    ],
+)
+def test_a_partition_that_shares_cores_stays_off_the_nodes_of_other_jobs(cluster, options, partition, nodes):
+    run_job(cluster, "-N2 -w a01,b01")
+    job = run_job(cluster, options)
+    assert (cluster.job(job).partition, nodes_of(cluster, job)) == (partition, nodes)
+
+
+def test_an_immediate_job_is_planned_again_when_it_turns_out_larger(cluster):
+    shown = cluster.run("salloc --immediate -p whole -n2 --mem-per-cpu=3G squeue --noheader --Format=NumCPUs")
+    assert shown.split() == ["8"]
+
+
+def test_a_preference_replaces_the_constraint_where_only_cons_tres_sees_room(cluster):
+    job = run_job(cluster, "-N1-4 -n4 --gres=gpu:4 --ntasks-per-gpu=1 -c2 --prefer=old -C plain")
+    assert {node[0] for node in nodes_of(cluster, job)} == {"a"}
+
+
+@pytest.mark.skipif(slurm_release() >= (23, 2), reason="later releases heed --ntasks-per-node here")
+def test_a_job_starts_although_cons_tres_refuses_its_own_choice(cluster):
+    job = run_job(cluster, "-N1 -n3 --ntasks-per-node=2 --gpus-per-task=2 --overcommit")
+    assert [node[0] for node in nodes_of(cluster, job)] == ["b"]
+
+
+def test_a_partition_without_a_queue_gets_only_what_a_higher_tier_has_no_quota_for(cluster):
+    jobs = [run_job(cluster, "-p shared,open --gres=gpu:1") for _ in range(9)]
+    assert [cluster.job(job).partition for job in jobs] == ["shared"] * 8 + ["open"]
+
+
+def test_a_part_of_a_heterogeneous_job_goes_where_it_has_no_queue_if_only_that_has_room(cluster):
+    job = cluster.sbatch("-p main -n1 : -p cpus,open --gres=gpu:1")
+    cluster.wait_state([f"{job}+0", f"{job}+1"], "RUNNING")
+    assert cluster.job(f"{job}+1").partition == "open"
+
+
+def test_a_heterogeneous_job_that_is_refused_keeps_no_cores(cluster):
+    for _ in range(30):
+        assert cluster.attempt("sbatch -n1 : -p cpus -w a01 --wrap=true").returncode != 0
+    assert len(nodes_of(cluster, run_job(cluster, "-N6 --exclusive"))) == 6
