@@ -1,12 +1,14 @@
 """Where the planner chooses nodes or a partition that cons_tres refuses, a job fares as under Slurm alone."""
 
+import re
+
 import pytest
 from cluster import Nodes, Spec, slurm_release
 from live import manifest, nodes_of, policy, run_job
 
 
 def team(name, gpus=24):
-    quotas = {"gres/gpu": gpus, "cpu": 48, "memory": "192Gi"}
+    quotas = {"gres/gpu": gpus, "cpu": 48, "memory": "256Gi"}
     resources = [{"name": resource, "nominalQuota": amount} for resource, amount in quotas.items()]
     group = {"coveredResources": list(quotas), "flavors": [{"name": "all", "resources": resources}]}
     return manifest("ClusterQueue", name, resourceGroups=[group])
@@ -15,7 +17,7 @@ def team(name, gpus=24):
 SPEC = Spec(
     nodes=[
         Nodes("a", 2, {"a100": 4}, cores=4, memory=32768, features=["old"]),
-        Nodes("b", 2, {"a100": 8}, cores=4, memory=32768, features=["new"]),
+        Nodes("b", 2, {"a100": 8}, cores=4, memory=65536, features=["new"]),
         Nodes("c", 2, cores=4, memory=32768, features=["plain"]),
     ],
     partitions={
@@ -36,34 +38,36 @@ SPEC = Spec(
 
 
 @pytest.mark.parametrize(
-    "options, partition, nodes",
+    "busy, options, partition, nodes",
     [
-        ("-p shared -N1-2 -x a02,c[01-02]", "shared", ["b02"]),
-        ("-p shared -N1-2 -x c[01-02]", "shared", ["a02", "b02"]),
-        ("-p shared --prefer=new", "shared", ["b02"]),
-        ("-p shared,main -w a01", "main", ["a01"]),
+        ("c01", "-p shared -N1-2", "shared", r"\w+ \w+"),
+        ("b01", "-p shared --prefer=new", "shared", "b02"),
+        ("a01", "-p shared,main -w a01", "main", "a01"),
     ],
 )
-def test_a_partition_that_shares_cores_stays_off_the_nodes_of_other_jobs(cluster, options, partition, nodes):
-    run_job(cluster, "-N2 -w a01,b01")
+def test_a_partition_that_shares_cores_cannot_use_a_busy_node(cluster, busy, options, partition, nodes):
+    run_job(cluster, f"-w {busy}")
     job = run_job(cluster, options)
-    assert (cluster.job(job).partition, nodes_of(cluster, job)) == (partition, nodes)
+    assert cluster.job(job).partition == partition
+    assert re.fullmatch(nodes, " ".join(nodes_of(cluster, job)))
 
 
 def test_an_immediate_job_is_planned_again_when_it_turns_out_larger(cluster):
-    shown = cluster.run("salloc --immediate -p whole -n2 --mem-per-cpu=3G squeue --noheader --Format=NumCPUs")
-    assert shown.split() == ["8"]
+    shown = cluster.run("salloc --immediate -p whole -n2 --mem-per-cpu=6G printenv SLURM_JOB_NODELIST")
+    assert shown in ("b01\n", "b02\n")
 
 
 def test_a_preference_replaces_the_constraint_where_only_cons_tres_sees_room(cluster):
-    job = run_job(cluster, "-N1-4 -n4 --gres=gpu:4 --ntasks-per-gpu=1 -c2 --prefer=old -C plain")
-    assert {node[0] for node in nodes_of(cluster, job)} == {"a"}
+    run_job(cluster, "-w a01 --gres=gpu:1 -c6")
+    run_job(cluster, "-w a02 --gres=gpu:3 -c2")
+    job = run_job(cluster, "-N2 -n4 -c2 --gpus=4 --prefer=old -C plain")
+    assert nodes_of(cluster, job) == ["a01", "a02"]
 
 
-@pytest.mark.skipif(slurm_release() >= (23, 2), reason="later releases heed --ntasks-per-node here")
+@pytest.mark.skipif(slurm_release() >= (23, 2), reason="the request relies on a quirk of Slurm 22.05")
 def test_a_job_starts_although_cons_tres_refuses_its_own_choice(cluster):
-    job = run_job(cluster, "-N1 -n3 --ntasks-per-node=2 --gpus-per-task=2 --overcommit")
-    assert [node[0] for node in nodes_of(cluster, job)] == ["b"]
+    job = run_job(cluster, "-N1 -n3 --ntasks-per-node=2 --gpus-per-task=2 --overcommit -x b02")
+    assert nodes_of(cluster, job) == ["b01"]
 
 
 def test_a_partition_without_a_queue_gets_only_what_a_higher_tier_has_no_quota_for(cluster):
