@@ -27,7 +27,8 @@ struct JobFindings {
 
   std::set<std::pair<std::string, NodeId>> avoided;  // In that partition, or in all if it is empty.
   Time avoidedUntil = 0;
-  std::string whyAvoided;  // A reason.
+  std::string whyAvoided;            // A reason.
+  std::set<std::string> passedOver;  // The partitions of which all nodes have been avoided once.
 
   std::optional<Measurement> measurement;
   bool leavesQueues = false;  // A part of a heterogeneous job that has room only where it has no queue.

@@ -72,21 +72,21 @@ void Gate::admitWithoutQueue(Selection& selection, Time now) {
 
 void Gate::admitLaunch(Selection& selection) {
   const JobRecord record = selection.job();
-  const auto& [job, choice, nodes, among, demand] = *launching_;
+  const auto& [job, choice, nodes, among, demand, ofOtherParts] = *launching_;
   if (selection.isPartial()) return static_cast<void>(selection.tryOn(nodes, false));
   const Promise* promise = promises_.find(job);
   const bool hasQueue = !queueOf(selection, cluster_).empty();
   if ((hasQueue && promise == nullptr) || isStillToCome(selection, nodes)) return selection.refuse();
 
   selection.seekAtMost(std::ssize(nodes));
-  const bool fits = (hasQueue ? place(selection, *promise, nodes) : selection.tryOn(nodes, false)) ||
-                    (!among.empty() && selection.tryOn(among, false));
+  const bool fits =
+      (hasQueue ? place(selection, *promise, nodes) : selection.tryOn(nodes, false)) ||
+      (!among.empty() && selection.tryOn(among, false) && !overlap(ofOtherParts, record.nodes()));
   if (!fits || (hasQueue && !isWithinQuota(*promise, totalOf(record.holdings())))) selection.refuse();
 }
 
 // Of the starts that Slurm attempts by itself, only those of srun and salloc cannot wait for the engine.
-// Under
-// --immediate there is no later chance, so a promise that fails is made anew here.
+// With --immediate there is no later chance, so a promise that fails is made anew here.
 void Gate::admit(Selection& selection, bool mayPlan, Time now) {
   const JobRecord record = selection.job();
   if (selection.purpose() != Purpose::Start || !record.isInteractive() || record.leader() != 0)

@@ -25,6 +25,7 @@ class Gate {
     // Those from which cons_tres chose them in a rehearsal. Given only its own choice, it may find no room.
     std::vector<NodeId> among;
     core::Demand demand;
+    std::vector<NodeId> ofOtherParts;
   };
 
   void admit(slurm::Selection& selection, bool mayPlan, Time now);

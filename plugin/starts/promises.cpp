@@ -152,6 +152,17 @@ void Promises::keepOff(JobId job, const std::string& partition, std::span<const 
   if (findings.measurement && !findings.measurement->nodes.empty()) findings.measurement.reset();
 }
 
+// cons_tres has refused the nodes around the promise's too. Avoiding all of them brings a job to its next
+// partition at once. That is done only once, since the job may have to preempt on some of them.
+std::vector<NodeId> Promises::refusedNodes(const Promise& promise, Time now) {
+  const std::optional<JobRecord> record = slurm::findJob(promise.start.job);
+  if (record && record->partitions().size() > 1 &&
+      mirror_.findingsOf(record->id()).passedOver.insert(promise.start.partition).second) {
+    if (auto wider = widerPlacementsOf(promise, *record, now); !wider.empty()) return std::move(wider.back());
+  }
+  return nodesOf(promise.start.holdings);
+}
+
 void Promises::avoid(JobId job, Time now) {
   constexpr Time kLongestAvoidance = 60;
   const Promise& promise = *find(job);
@@ -161,8 +172,8 @@ void Promises::avoid(JobId job, Time now) {
   if (slurm::logsDetail()) slurm::logDetail(fmt::format("job {} is planned anew. {}", job, reason));
   const int failures = mirror_.findingsOf(job).failedStarts;
   const bool pauses = promise.hasPreempted || promise.array != 0 || failures >= kMostReplans;
-  keepOff(job, promise.start.partition, nodes, now + (pauses ? kLongestAvoidance : Time{4} << failures),
-          reason, now);
+  keepOff(job, promise.start.partition, pauses ? nodes : refusedNodes(promise, now),
+          now + (pauses ? kLongestAvoidance : Time{4} << failures), reason, now);
   pauses ? backOff(job, now, reason) : replan(job, now);
 }
 
@@ -192,11 +203,12 @@ core::Demand Promises::demandBeside(const Promise& promise) {
   return demand;
 }
 
-std::vector<NodeId> Promises::withheldFrom(JobRecord record, Time now) {
+std::vector<NodeId> Promises::withheldFrom(JobRecord record, Time now, bool byOwnParts) {
   const Time end = now + record.timeLimit();
   std::vector<NodeId> nodes;
   for (const auto& [other, promise] : promises_) {
-    if (other != record.id() && find(other) != nullptr)
+    if (other == record.id() || find(other) == nullptr) continue;
+    if (byOwnParts || mirror_.find(other)->leader != record.leader())
       std::ranges::copy(promise.nodes, std::back_inserter(nodes));
   }
   const Entry* entry = mirror_.find(record.id());
@@ -217,9 +229,19 @@ std::vector<NodeId> Promises::withheldFrom(JobRecord record, Time now) {
 
 std::vector<std::vector<NodeId>> Promises::widerPlacementsOf(const Promise& promise, JobRecord record,
                                                              Time now) {
-  NodeSet withheld(cluster_.planner().nodes().size());
-  for (const NodeId node : withheldFrom(record, now)) withheld[node] = true;
-  return widerPlacements(cluster_, promise.start, promise.topology, promise.slurmTopology, withheld);
+  const auto around = [&](bool byOwnParts) {
+    NodeSet withheld(cluster_.planner().nodes().size());
+    for (const NodeId node : withheldFrom(record, now, byOwnParts)) withheld[node] = true;
+    return widerPlacements(cluster_, promise.start, promise.topology, promise.slurmTopology, withheld);
+  };
+  const auto hasVictims = [&](JobId part) {
+    return find(part) != nullptr && !find(part)->start.victims.empty();
+  };
+  std::vector<std::vector<NodeId>> wider = around(true);
+  if (record.leader() == 0 || std::ranges::any_of(mirror_.partsOf(record.id()), hasVictims)) return wider;
+  // As under backfill, a part may at last choose among the nodes of the later parts too.
+  if (auto widest = around(false); !widest.empty()) wider.push_back(std::move(widest.back()));
+  return wider;
 }
 
 }  // namespace cohort

@@ -87,8 +87,9 @@ class Promises {
   bool defers(slurm::JobRecord record, const slurm::Choice& choice, Time now);
   // Whether no job that is on its way out still has the promise's nodes or quota.
   bool isClear(const Promise& promise);
-  // The nodes that are promised or held for others, as far as this job would be in their way.
-  std::vector<NodeId> withheldFrom(slurm::JobRecord record, Time now);
+  // The nodes that are promised or held for others, as far as this job would be in their way. Unless
+  // `byOwnParts`, the other parts of its heterogeneous job do not count.
+  std::vector<NodeId> withheldFrom(slurm::JobRecord record, Time now, bool byOwnParts = true);
   std::vector<std::vector<NodeId>> widerPlacementsOf(const Promise& promise, slurm::JobRecord record,
                                                      Time now);
 
@@ -96,6 +97,7 @@ class Promises {
   void add(Start start, Time now);
   bool displace(JobId job, JobId rival, Time now);
   void withdraw(JobId job, Time now);
+  std::vector<NodeId> refusedNodes(const Promise& promise, Time now);
   void keepOff(JobId job, const std::string& partition, std::span<const NodeId> nodes, Time until,
                const std::string& reason, Time now);
 

@@ -47,11 +47,9 @@ void Gate::start(JobId job, Time now) {
 
 void Gate::launchTogether(std::span<Placement> parts, Time now) {
   for (Placement& part : parts) {
-    std::erase_if(part.among, [&](NodeId node) {
-      return std::ranges::any_of(parts, [&](const Placement& other) {
-        return &other != &part && std::ranges::count(other.nodes, node) > 0;
-      });
-    });
+    for (const Placement& other : parts) {
+      if (&other != &part) std::ranges::copy(other.nodes, std::back_inserter(part.ofOtherParts));
+    }
     if (launch(part, now)) {
       if (const std::optional<JobRecord> record = slurm::findJob(part.job)) part.nodes = record->nodes();
       continue;

@@ -24,11 +24,12 @@ SPEC = Spec(
         "main": "",
         "shared": "OverSubscribe=FORCE:2 PriorityTier=2",
         "whole": "OverSubscribe=EXCLUSIVE",
+        "narrow": "MaxCPUsPerNode=6 PriorityTier=2",
         "cpus": "Nodes=c[01-02]",
         "open": "",
     },
     policy=policy(
-        manifest("ResourceFlavor", "all"), team("shared", gpus=8), *map(team, ["main", "whole", "cpus"])
+        manifest("ResourceFlavor", "all"), team("shared", gpus=8), *map(team, ["main", "whole", "narrow", "cpus"])
     ),
     settings={
         "DefMemPerCPU": "256",
@@ -55,6 +56,11 @@ def test_a_partition_that_shares_cores_cannot_use_a_busy_node(cluster, busy, opt
 def test_an_immediate_job_is_planned_again_when_it_turns_out_larger(cluster):
     shown = cluster.run("salloc --immediate -p whole -n2 --mem-per-cpu=6G printenv SLURM_JOB_NODELIST")
     assert shown in ("b01\n", "b02\n")
+
+
+def test_an_immediate_job_passes_over_a_partition_whose_nodes_cons_tres_all_refuses(cluster):
+    shown = cluster.run("salloc --immediate -p narrow,main --exclusive printenv SLURM_JOB_PARTITION")
+    assert shown == "main\n"
 
 
 def test_a_preference_replaces_the_constraint_where_only_cons_tres_sees_room(cluster):

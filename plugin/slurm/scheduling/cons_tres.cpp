@@ -203,6 +203,8 @@ bool probe(JobRecord record, const Choice& choice, uint16_t mode, const std::fun
   const auto counted = static_cast<uint32_t>(nodesCountedIn(viewOf(details.features_use)));
   test.minNodes = std::max(test.minNodes, std::min(counted, test.maxNodes));
   test.wantedNodes = std::max(test.wantedNodes, test.minNodes);
+  // Slurm applies --contiguous to the nodes of each count, and not to all of them together.
+  const Override contiguous(details.contiguous, counted > 0 ? 0 : details.contiguous);
   // In a real start, select_nodes has done this.
   const Override wholeNodes(details.whole_node);
   if (job.part_ptr->max_share == 0) requireWholeNodes(job);
@@ -265,9 +267,11 @@ bool rehearse(JobRecord job, const Choice& choice, const std::function<bool(Sele
 bool wouldFit(JobRecord job, const Choice& choice, std::span<const NodeId> nodes,
               std::span<const JobRecord> gone) {
   const OwnedList victims = listOfVictims(gone);
+  const auto contiguous = recordOf(job).details->contiguous;
   return probe(job, choice, SELECT_MODE_WILL_RUN, [&](JobTest& test) {
     bit_and(test.nodes, bitmapOf(nodes).get());
     test.candidates = victims.get();
+    if (victims) test.job->details->contiguous = contiguous;  // In doubt, nobody is preempted.
     test.job->bit_flags |= TEST_NOW_ONLY;
     // Given victims, newer releases ignore TEST_NOW_ONLY and also succeed if other jobs have to end first.
     return succeeds(test) && test.job->start_time <= time(nullptr);
