@@ -74,7 +74,7 @@ class Comparison:
         if actual.verdict == "started" and expected.has_waited:
             return "started where Slurm waits"
         if (expected.verdict, actual.verdict) == ("refused", "started") and self.is_reproduced(
-            submission, actual, replays
+            submission, expected, actual, replays
         ):
             return "started on nodes that Slurm overlooks"
         if (expected.reason, actual.verdict) == ("BadConstraints", "refused"):
@@ -103,13 +103,17 @@ class Comparison:
             had_same_choice = nodes_beside(index, expected) == nodes_beside(index, actual)
             if had_same_choice and not self.is_as_good(options, expected.parts[index], actual.parts[index]):
                 return False
-        return actual.sizes == expected.sizes or self.is_reproduced(submission, actual, replays)
+        is_same = (actual.sizes, actual.limits) == (expected.sizes, expected.limits)
+        return is_same or self.is_reproduced(submission, expected, actual, replays)
 
-    def is_reproduced(self, submission: Submission, actual: Outcome, replays: list[Outcome]) -> bool:
-        """Whether Slurm's own plugins give the job the same, once they have only those nodes to choose from."""
+    def is_reproduced(
+        self, submission: Submission, expected: Outcome, actual: Outcome, replays: list[Outcome]
+    ) -> bool:
+        """Whether Slurm's own plugins give the job the same, once they have only those nodes."""
         for replay in self.on_same_nodes(submission, actual):
             replays.append(Trial(self.stock, replay).run(PATIENCE / 2))
-            if replays[-1].sizes == actual.sizes:
+            # A replay names one partition, and a job may have got its time limit from another.
+            if replays[-1].sizes == actual.sizes and actual.limits in (replays[-1].limits, expected.limits):
                 return True
         return False
 
@@ -119,22 +123,22 @@ class Comparison:
             return False
         if (actual.partition, actual.reservation) != (expected.partition, expected.reservation):
             return True
-        if takes_most_nodes(options) and len(actual.nodes) < len(expected.nodes):
-            return False
-        preferred = {
-            name
-            for group in self.site.spec.nodes
-            for name in group.names
-            if f"--prefer={group.features[0]}" in options
-        }
-        return preferred >= set(actual.nodes) or not preferred >= set(expected.nodes)
+        has_wish, had_wish = (self.preferred(options) >= set(each.nodes) for each in (actual, expected))
+        if has_wish != had_wish:
+            return has_wish  # Backfill starts the parts of a heterogeneous job without their --prefer.
+        return not takes_most_nodes(options) or len(actual.nodes) >= len(expected.nodes)
+
+    def preferred(self, options: str) -> set[str]:
+        groups = (group for group in self.site.spec.nodes if f"--prefer={group.features[0]}" in options)
+        return {name for group in groups for name in group.names}
 
     def on_same_nodes(self, submission: Submission, actual: Outcome) -> Iterator[Submission]:
         """The submission with only these nodes to choose from, and then with all of them required."""
         confined, pinned = [], []
         for options, part in zip(submission.parts, actual.parts):
             others = ",".join(name for name in self.site.names if name not in part.nodes)
-            options = re.sub(r"--prefer=\S+", "", options)  # Slurm refuses one that these nodes cannot meet
+            if not self.preferred(options) >= set(part.nodes):  # Slurm would refuse it.
+                options = re.sub(r"--prefer=\S+", "", options)
             options += f" --reservation={part.reservation}" * bool(part.reservation)  # It may have been drawn
             confined += [f"{options} -p{part.partition}" + f" -x{others}" * bool(others)]
             pinned += [f"{confined[-1]} -w{','.join(part.nodes)} -N{len(part.nodes)}"]

@@ -17,12 +17,13 @@ NUMBERS = itertools.count()
 @dataclass(frozen=True)
 class Allocation:
     size: str
+    limit: str  # of time
     partition: str
     reservation: str
     nodes: tuple[str, ...]
 
     def __str__(self):
-        return f"{self.size} in {self.partition} {self.reservation} on {','.join(self.nodes)}"
+        return f"{self.size} time={self.limit} in {self.partition} {self.reservation} on {','.join(self.nodes)}"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Outcome:
     @property
     def sizes(self):
         return [part.size for part in self.parts]
+
+    @property
+    def limits(self):
+        return [part.limit for part in self.parts]
 
     def __str__(self):
         return f"{self.verdict} ({self.reason or ' : '.join(map(str, self.parts))})"
@@ -59,10 +64,9 @@ def allocation_in(record):
     others = re.findall(r"(?:shard|nic|scratch):[^,]*", fields.get("JOB_GRES", ""))
     # Backfill, which starts a job now and then, turns no limit into a year and may settle for --time-min.
     limit = fields["TimeLimit"].replace("365-00:00:00", "UNLIMITED") if fields["TimeMin"] == "N/A" else "any"
-    size = " ".join([size, *sorted(others), f"time={limit} "])
-    return Allocation(
-        size, fields["Partition"], fields.get("Reservation", ""), tuple(expand(fields["NodeList"]))
-    )
+    size = " ".join([size, *sorted(others)])
+    nodes = tuple(expand(fields["NodeList"]))
+    return Allocation(size, limit, fields["Partition"], fields.get("Reservation", ""), nodes)
 
 
 class Trial:
