@@ -59,7 +59,7 @@ def test_an_immediate_job_is_planned_again_when_it_turns_out_larger(cluster):
 
 
 def test_an_immediate_job_passes_over_a_partition_whose_nodes_cons_tres_all_refuses(cluster):
-    shown = cluster.run("salloc --immediate -p narrow,main --exclusive printenv SLURM_JOB_PARTITION")
+    shown = cluster.run("salloc --immediate -p narrow,main --exclusive squeue --noheader --format=%P")
     assert shown == "main\n"
 
 
