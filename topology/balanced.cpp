@@ -72,12 +72,16 @@ class Balancer {
     return parts > 0 && room_.someHolds(part_, (need_ + parts - 1) / parts);
   }
 
-  // Whether so many preferred domains are enough. It often shows without a look at the parts that they are
-  // not.
+  // Whether so many preferred domains are enough at the highest floor that there can be. The Room's sums show
+  // without a look at the parts that they are not.
   bool holdsIn(const Enclosure& enclosure, Count domains) {
     const auto [begin, end] = tree_.descendants(enclosing_, enclosure.domain, preferred_);
-    const Count largest = std::ranges::max(room_.slots(preferred_).subspan(begin, end - begin));
-    return largest * domains >= need_ && countPreferred(enclosure, domains) <= domains;
+    if (std::ranges::max(room_.slots(preferred_).subspan(begin, end - begin)) * domains < need_) return false;
+    if (part_ == preferred_) return countPreferred(enclosure, domains) <= domains;
+    const std::span<const Count> amounts =
+        room_.slotsFrom(enclosure.floor, part_).subspan(begin, end - begin);
+    amounts_.assign(amounts.begin(), amounts.end());
+    return countAmounts(domains) <= domains;
   }
 
   // Rooms are small numbers, so counting them beats sorting them.
@@ -122,6 +126,10 @@ class Balancer {
          ++domain) {
       amounts_.push_back(slotsFrom(enclosure.floor, domain));
     }
+    return countAmounts(most);
+  }
+
+  Count countAmounts(Count most) {
     if (std::ranges::max(amounts_) * most < need_) return most + 1;
     std::ranges::sort(amounts_, std::greater());
     Count count = 0;

@@ -69,7 +69,17 @@ void Room::set(DomainId leaf, Count tasks) {
       here.loose = true;
     }
     domain = tree_->parent(level, domain);
+    const auto counted = [&](Count each) { return each >= here.floor ? each : 0; };
+    if (!here.fromFloor.empty()) here.fromFloor[domain] += counted(slots) - counted(slots - moreSlots);
   }
+}
+
+std::span<const Count> Room::slotsFrom(Count floor, int level) const {
+  const Level& here = levels_[level];
+  if (std::exchange(here.floor, floor) == floor && !here.fromFloor.empty()) return here.fromFloor;
+  std::vector<Count> counted(slots(level).begin(), slots(level).end());
+  for (Count& each : counted) each = each >= floor ? each : 0;
+  return here.fromFloor = sumsOfChildren(*tree_, level + 1, counted);
 }
 
 bool Room::someHolds(int level, Count slots) const {

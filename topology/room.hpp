@@ -52,6 +52,10 @@ class Room {
   // Whether some domain of the level has that many slots.
   bool someHolds(int level, Count slots) const;
 
+  // For each domain above the level, the slots of those of its children that have at least `floor`. It is
+  // kept current for the floor that was last asked for.
+  std::span<const Count> slotsFrom(Count floor, int level) const;
+
   // The same with only the nodes that are kept.
   template <typename Keeps>
   Room narrowed(Keeps keeps) const {
@@ -74,6 +78,8 @@ class Room {
     // No domain has more slots than this, and unless `loose`, one has as many.
     mutable Count most = INT64_MAX;
     mutable bool loose = true;
+    mutable Count floor = 0;  // These two are for slotsFrom().
+    mutable std::vector<Count> fromFloor;
 
     Count slotsFor(Count held) const { return spread ? static_cast<Count>(held >= grain) : held / grain; }
   };

@@ -3,7 +3,7 @@
 namespace cohort::core {
 namespace {
 
-constexpr Time kRunTimePerWait = 10;
+constexpr Time kRunTimePerWait = 20;
 constexpr Time kShortestWait = 60;
 constexpr Time kLongestWait = Time{6} * 3600;
 

@@ -10,7 +10,7 @@ constexpr double kRestartSeconds = 3600;
 constexpr double kPartOfRunTime = 0.2;
 // A small job on another team's node costs this much, since whoever next needs that node whole has to clear
 // both.
-constexpr double kSpreadingSeconds = 4 * kRestartSeconds;
+constexpr double kSpreadingSeconds = 8 * kRestartSeconds;
 // Tells jobs that have only just started apart by size.
 constexpr double kMoment = 1e-6;
 

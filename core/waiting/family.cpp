@@ -49,7 +49,11 @@ void Family::insert(const Cluster& cluster, Waiting& job) {
 }
 
 bool Family::erase(Waiting& job) {
-  least_.reset();
+  // One that is too low does no harm, so it is worked out again only once an eighth of the jobs has left.
+  if (8 * ++erased_ > jobs_.size()) {
+    least_.reset();
+    erased_ = 0;
+  }
   return jobs_.erase(&job) > 0;
 }
 

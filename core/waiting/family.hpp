@@ -53,13 +53,14 @@ class Family {
   void insert(const Cluster& cluster, Waiting& job);
   // Returns whether it was there.
   bool erase(Waiting& job);
-  // The least in each respect.
+  // No job has less in any respect.
   const Measures& least() const;
   // One of its jobs, cut down to that. If it fails, so do all.
   Workload leastLike(const Cluster& cluster, Workload job) const;
 
  private:
   Jobs jobs_;
+  std::size_t erased_ = 0;
   mutable std::optional<Measures> least_;
   mutable std::shared_ptr<const Kind> leastKind_;
 };

@@ -44,6 +44,7 @@ class Future {
     return times_[step];
   }
 
+  bool isBeyondHorizon(std::size_t step) const { return step >= narrowedFrom_; }
   std::span<Running* const> ended() const { return {ending_.data(), gone_}; }
 
  private:
@@ -52,6 +53,7 @@ class Future {
     const Queue* queue = narrows_(moveTo(times_.size() - 1));
     if (queue == nullptr) return;
     horizon_ = SIZE_MAX;
+    narrowedFrom_ = times_.size();
     for (Running* job : queue->running) {
       if (!job->absent && job->endTime < kNever) ownEnds_.insert(job);
     }
@@ -77,6 +79,7 @@ class Future {
   const std::multiset<Time>& holdEnds_;
   Gauges::DryRun dryRun_;
   std::size_t horizon_ = kHorizon;
+  std::size_t narrowedFrom_ = SIZE_MAX;  // A step.
   std::set<Running*, EndsFirst> ownEnds_;
   const std::set<Running*, EndsFirst>* ends_;
   std::set<Running*, EndsFirst>::const_iterator next_;  // These two have no step yet.
@@ -180,9 +183,13 @@ class Forecaster {
     const auto clamp = [&](std::size_t step) { return future_.clamp(step); };
     const auto withVictims = starts(Depth::WithVictims);
     std::size_t guess = future_.stepAt(hint);
-    if (hint > 0 && withVictims(guess) && (guess == 0 || !withVictims(guess - 1))) return guess;
-    guess = firstThat(starts(Depth::WithoutVictims), guess, clamp).value_or(guess);
-    return firstThat(withVictims, guess, clamp);
+    if (hint > 0 && !future_.isBeyondHorizon(guess) && withVictims(guess) &&
+        (guess == 0 || !withVictims(guess - 1)))
+      return guess;
+    const std::optional<std::size_t> unaided = firstThat(starts(Depth::WithoutVictims), guess, clamp);
+    // Nobody can tell who will be a victim that far ahead.
+    if (unaided && future_.isBeyondHorizon(*unaided)) return unaided;
+    return firstThat(withVictims, unaided.value_or(guess), clamp);
   }
 
   // Its own queue's, or what another hold has.

@@ -78,8 +78,9 @@ Time HoldKeeper::nextDeadline() const {
 std::optional<HoldKeeper::Revision> HoldKeeper::reviseNext(Time roundLength) {
   if (holders_.empty()) round_.renew(0);
   if (round_.isOver()) lastInRound_.reset();
-  if (!round_.takeTurn(now_, roundLength))
-    return outdated_.empty() ? std::nullopt : std::optional(revise(*outdated_.begin()));
+  if (!outdated_.empty() && (roundLength > 0 || round_.isOver())) noteChange();
+  if (!round_.takeTurn(now_, roundLength)) return std::nullopt;
+  if (roundLength > 0 && !outdated_.empty()) return revise(*outdated_.begin());
   const auto next = lastInRound_ ? holders_.upper_bound(*lastInRound_) : holders_.end();
   lastInRound_ = next == holders_.end() ? *holders_.begin() : *next;
   return revise(*lastInRound_);

@@ -1,7 +1,8 @@
 // Decides who has a hold, and keeps the holds current.
 //
-// A hold is revised when its time has come, and when a job that outlasts it starts or ends on its nodes, or
-// ends in its queue. Other changes might only let it begin earlier, which a round finds out.
+// Holds are revised in a round. On a large cluster, where that takes time, the outdated ones go first: those
+// whose time has come, or that a job outlasts which has started or ended on their nodes, or ended in their
+// queue. Other changes might only let a hold begin earlier.
 #pragma once
 
 #include "core/waiting/holds.hpp"

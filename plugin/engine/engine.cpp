@@ -70,12 +70,12 @@ Clock::time_point Engine::step(Time now) {
   return next;
 }
 
-bool Engine::plan(Time now) {
+bool Engine::plan(Time now, const std::function<bool()>& pauses) {
   if (promises_.atRest(now)) return false;
   const Clock::time_point start = Clock::now();
-  const bool decided = promises_.plan(now, kMostStartsPerPlan);
+  const bool decided = promises_.plan(now, kMostStartsPerPlan, pauses);
   metrics_.planned(std::chrono::duration<double>(Clock::now() - start).count(), decided);
-  return decided;
+  return decided || !promises_.atRest(now);
 }
 
 // Returns false if its time is up before all that could be done is. The tasks of an array are planned here,
@@ -94,7 +94,8 @@ bool Engine::keepPromises(Time now) {
       gate_.start(job, now);
       if (Clock::now() >= end) return false;
     }
-    if (!hasSplit || Clock::now() >= end || !plan(now)) return true;
+    const auto isLate = [&] { return Clock::now() >= end; };
+    if (!hasSplit || isLate() || !plan(now, isLate)) return true;
     promises_.adopt(now);
   }
 }

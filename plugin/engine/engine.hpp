@@ -25,8 +25,8 @@ class Engine {
   // A short stretch of work on the engine's thread. Returns when the next is due.
   Clock::time_point step(Time now);
   // The planner's turn, for which slurmctld's locks are not needed. Returns whether step() has starts to
-  // make.
-  bool plan(Time now);
+  // make, or it has paused with more to plan.
+  bool plan(Time now, const std::function<bool()>& pauses);
 
   const LiveCluster& cluster() const { return cluster_; }
   std::uint64_t version() const { return mirror_.version(); }

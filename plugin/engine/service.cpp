@@ -14,6 +14,9 @@ using namespace std::chrono_literals;
 // An outdated engine waits this long for its successor, which is enough for all but large clusters.
 constexpr auto kSuccessionPause = 250ms;
 
+// Then the starts that are decided are made, and changes taken in.
+constexpr auto kLongestPlan = 50ms;
+
 // The metrics are written so many seconds apart: at least, and if nothing changes.
 constexpr Time kMetricsPause = 2;
 constexpr Time kMetricsPeriod = 30;
@@ -87,7 +90,7 @@ void Service::noteHistory(Time now) {
 
 // Slurm may have changed under a policy that stays, so the engine is outdated in any case.
 void Service::reconfigure() {
-  const std::lock_guard lock(planning_);
+  const std::unique_lock lock = lockPlanner();
   noteHistory(std::time(nullptr));
   const bool observed = setup_->settings().observeOnly;
   try {
@@ -114,8 +117,15 @@ void Service::fail(const std::exception& error) {
   failedAt_ = std::time(nullptr);
 }
 
+std::unique_lock<std::recursive_mutex> Service::lockPlanner() {
+  ++waiters_;
+  std::unique_lock lock(planning_);
+  --waiters_;
+  return lock;
+}
+
 bool Service::withEngine(const std::function<void(Engine&)>& action) {
-  const std::lock_guard lock(planning_);
+  const std::unique_lock lock = lockPlanner();
   if (!engine_ || hasFailed_) return false;
   try {
     action(*engine_);
@@ -241,9 +251,11 @@ void Service::build() {
 }
 
 bool Service::plan() {
-  bool decided = false;
-  withEngine([&](Engine& engine) { decided = mayPlan() && engine.plan(std::time(nullptr)); });
-  return decided;
+  const Clock::time_point end = Clock::now() + kLongestPlan;
+  const auto pauses = [&] { return waiters_ > 0 || Clock::now() > end; };
+  bool hasWork = false;
+  withEngine([&](Engine& engine) { hasWork = mayPlan() && engine.plan(std::time(nullptr), pauses); });
+  return hasWork;
 }
 
 // On a thread of its own, so that a file system that hangs stops nothing else.

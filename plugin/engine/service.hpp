@@ -48,6 +48,7 @@ class Service {
   void run();
   Clock::time_point step();
   bool plan();
+  std::unique_lock<std::recursive_mutex> lockPlanner();
   void follow(Time now);
   void build();
   void adopt(Setup setup);
@@ -68,6 +69,7 @@ class Service {
   // The thread plans without slurmctld's locks, and holds this instead. Take it after those. Starting a job
   // calls the hooks from within the engine.
   std::recursive_mutex planning_;
+  std::atomic<int> waiters_ = 0;  // They hold slurmctld's locks, so the planner pauses for them.
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<Engine> successor_;
   std::optional<Clock::time_point> outdatedSince_;

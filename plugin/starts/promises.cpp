@@ -34,12 +34,12 @@ bool Promises::atRest(Time now) const {
 }
 
 // It stops where Slurm has the next word: at victims, and at an array, whose next task may be next in turn.
-bool Promises::plan(Time now, int mostStarts) {
+bool Promises::plan(Time now, int mostStarts, const std::function<bool()>& pauses) {
   if (atRest(now)) return false;
   plannedAt_ = now;
   bool decided = false;
   for (bool goesOn = true; goesOn && mostStarts-- > 0;) {
-    Plan plan = cluster_.planner().plan(now, 1);
+    Plan plan = cluster_.planner().plan(now, 1, pauses);
     if (plan.starts.empty() && plan.drained.empty()) {
       restingVersion_ = mirror_.version();
       break;

@@ -50,7 +50,7 @@ class Promises {
 
   // Asks the planner for some more starts, and returns false if there are none. It needs no lock of
   // slurmctld. Nothing else may use the mirror or the planner until adopt() has made promises of them.
-  bool plan(Time now, int mostStarts);
+  bool plan(Time now, int mostStarts, const std::function<bool()>& pauses = {});
   void adopt(Time now);
   // Whether plan() would find nothing.
   bool atRest(Time now) const;

@@ -20,6 +20,7 @@ TEST(Room, CountsWholeSegmentsFromTheSegmentLevelUp) {
   EXPECT_EQ(copyOf(room.slots(1)), (Counts{1, 0}));
   EXPECT_EQ(copyOf(room.slots(2)), (Counts{1}));
   EXPECT_EQ(copyOf(room.tasks(2)), (Counts{10}));
+  EXPECT_EQ(copyOf(room.slotsFrom(2, 0)), (Counts{7, 2}));
 }
 
 TEST(Room, StaysEqualToAFreshCountAsNodesChange) {
@@ -35,6 +36,9 @@ TEST(Room, StaysEqualToAFreshCountAsNodesChange) {
       ASSERT_EQ(copyOf(room.tasks(level)), copyOf(fresh.tasks(level)));
       ASSERT_EQ(copyOf(room.slots(level)), copyOf(fresh.slots(level)));
       ASSERT_EQ(copyOf(room.room(level)), copyOf(fresh.room(level)));
+      if (const Count floor = 1 + step / 30; level < tree.islands()) {
+        ASSERT_EQ(copyOf(room.slotsFrom(floor, level)), copyOf(fresh.slotsFrom(floor, level)));
+      }
       const Count beyondTheMost = dice.between(-1, 2);
       ASSERT_EQ(room.someHolds(level, std::ranges::max(fresh.slots(level)) + beyondTheMost),
                 beyondTheMost <= 0);
