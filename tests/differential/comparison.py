@@ -99,6 +99,9 @@ class Comparison:
         if {expected.verdict, actual.verdict} != {"started"}:
             return actual.verdict == expected.verdict
         for index, options in enumerate(submission.parts):
+            # The commands pass --prefer on to the parts that have none.
+            if "--prefer" not in options:
+                options += "".join(re.findall(r" --prefer=\S+", str(submission)))
             # What is left for one part depends on the nodes of the others.
             had_same_choice = nodes_beside(index, expected) == nodes_beside(index, actual)
             if had_same_choice and not self.is_as_good(options, expected.parts[index], actual.parts[index]):
