@@ -32,12 +32,17 @@ std::string grpTresOf(const slurmdb_qos_rec_t* qos) {
 
 }  // namespace
 
+// At shutdown slurmctld waits for its server threads, and then saves no state if it finds a lock taken.
 Locks::Locks() {
+  server_thread_incr();
   lock_slurmctld(kLevels);
   endLift();
 }
 
-Locks::~Locks() { unlock_slurmctld(kLevels); }
+Locks::~Locks() {
+  unlock_slurmctld(kLevels);
+  server_thread_decr();
+}
 
 void logError(const std::string& text) { error("cohort: %s", text.c_str()); }
 void logInfo(const std::string& text) { info("cohort: %s", text.c_str()); }
