@@ -43,6 +43,9 @@ void readTasks(const slurm_job_info_t& job, Request& request) {
   const bool hasTasks =
       (job.bitflags & JOB_NTASKS_SET) != 0 || request.tasksPerNode + request.tasksPerGpu > 0;
   request.tasks = hasTasks ? given(job.num_tasks) : 0;
+  // A count that Slurm has derived from the fewest nodes of a range does not bound the job.
+  if (request.tasksPerNode > 0 && request.maxNodes > request.minNodes && (job.bitflags & JOB_NTASKS_SET) == 0)
+    request.tasks = 0;
   request.socketsPerNode = given(job.sockets_per_node);
   request.tasksPerSocket = given(job.ntasks_per_socket);
   request.tasksPerCore = given(job.ntasks_per_core);

@@ -70,6 +70,7 @@ def assert_charged_as_allocated(cluster, job):
         ("-n4 --threads-per-core=1", 1, {"cpu": 8}),
         ("-N2 --ntasks-per-node=4", 2, {"cpu": 8}),
         ("-N2-8 --gres=gpu:8", 3, {"gres/gpu": 24}),
+        ("-N1-8 --ntasks-per-node=2 --gres=gpu:8", 3, {"gres/gpu": 24}),
         ("--exclusive --gres=gpu:1", 1, {"cpu": 32, "gres/gpu": 8}),
         ("--mem=0", 1, {"memory": 32768}),
         ("--gpus=4 --mem-per-gpu=2G --cpus-per-gpu=2", 1, {"memory": 8192, "cpu": 8}),

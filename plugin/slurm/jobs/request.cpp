@@ -73,6 +73,10 @@ void readTasks(const job_record_t& job, Request& request) {
   const auto& details = *job.details;
   request.tasks = said(details.num_tasks);
   request.tasksPerNode = said(details.ntasks_per_node);
+  // From 23.02 Slurm derives a count from the fewest nodes of a range, which does not bound the job.
+  if (request.tasksPerNode > 0 && request.maxNodes > request.minNodes &&
+      (job.bit_flags & JOB_NTASKS_SET) == 0)
+    request.tasks = 0;
   request.tasksPerGpu = said(details.ntasks_per_tres);
   request.cpusPerTask = said(details.cpus_per_task);
   request.minCpusPerNode = said(details.pn_min_cpus);
