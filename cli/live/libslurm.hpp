@@ -79,11 +79,12 @@ inline std::string reasonOf(const slurm_job_info_t& job) {
 template <typename Message>
 using Reply = std::unique_ptr<Message, void (*)(Message*)>;
 
-// Makes one request, as call(&reply). The reply is null if PrivateData withholds it.
+// Makes one request, as call(&reply). The reply is null if PrivateData withholds it, as it does the
+// accounts from a user whom the accounting does not know.
 template <typename Message, typename Call>
 Reply<Message> ask(void (*release)(Message*), Call call) {
   Message* message = nullptr;
-  if (call(&message) != SLURM_SUCCESS && errno != ESLURM_ACCESS_DENIED) {
+  if (call(&message) != SLURM_SUCCESS && errno != ESLURM_ACCESS_DENIED && errno != ESLURM_USER_ID_MISSING) {
     throw std::runtime_error(slurm_strerror(errno));
   }
   return {message, release};

@@ -281,11 +281,12 @@ def test_private_data_is_respected(cluster, private):
     reason = wait_reason(cluster, own, "CohortQuota")
 
     result = cluster.attempt([program, "jobs", "-nP", "-o", "JobID,Reason"], **user)
-    assert result.stdout == f"{own}|{reason}\n"
+    assert result.stdout == f"{own}|{reason}\n", result.stderr
     assert "PrivateData hides other users' jobs" in result.stderr
     assert reason in cluster.run([program, "why", own], **user)
     assert "speech" in cluster.run([program], **user)
-    assert cluster.attempt([program, "why", secret], **user).returncode == 1
+    if "slurmdbd" not in cluster.daemons:  # It has a PrivateData of its own.
+        assert cluster.attempt([program, "why", secret], **user).returncode == 1
     assert ("cohort_policies" in cluster.run("scontrol show config", **user)) == ("partitions" not in private)
 
 
