@@ -23,7 +23,8 @@ class Allocation:
     nodes: tuple[str, ...]
 
     def __str__(self):
-        return f"{self.size} time={self.limit} in {self.partition} {self.reservation} on {','.join(self.nodes)}"
+        place = f"{self.partition} {self.reservation} on {','.join(self.nodes)}"
+        return f"{self.size} time={self.limit} in {place}"
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,9 @@ SPEC = Spec(
         "open": "",
     },
     policy=policy(
-        manifest("ResourceFlavor", "all"), team("shared", gpus=8), *map(team, ["main", "whole", "narrow", "cpus"])
+        manifest("ResourceFlavor", "all"),
+        team("shared", gpus=8),
+        *map(team, ["main", "whole", "narrow", "cpus"]),
     ),
     settings={
         "DefMemPerCPU": "256",
