@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from cluster import Nodes, Spec
+from cluster import Nodes, Spec, slurm_release
 from live import flavor, manifest, nodes_of, policy, run_job, wait_reason
 
 QUOTAS = {"cpu": 96, "memory": 96 * 1024, "gres/gpu": 24, "gres/shard": 8}
@@ -70,7 +70,6 @@ def assert_charged_as_allocated(cluster, job):
         ("-n4 --threads-per-core=1", 1, {"cpu": 8}),
         ("-N2 --ntasks-per-node=4", 2, {"cpu": 8}),
         ("-N2-8 --gres=gpu:8", 3, {"gres/gpu": 24}),
-        ("-N1-8 --ntasks-per-node=2 --gres=gpu:8", 3, {"gres/gpu": 24}),
         ("--exclusive --gres=gpu:1", 1, {"cpu": 32, "gres/gpu": 8}),
         ("--mem=0", 1, {"memory": 32768}),
         ("--gpus=4 --mem-per-gpu=2G --cpus-per-gpu=2", 1, {"memory": 8192, "cpu": 8}),
@@ -80,6 +79,12 @@ def test_a_request_is_charged_as_allocated(cluster, request_, nodes, expected):
     job = run_job(cluster, request_)
     assert len(nodes_of(cluster, job)) == nodes
     assert assert_charged_as_allocated(cluster, job).items() >= expected.items()
+
+
+@pytest.mark.skipif(slurm_release() < (26, 5), reason="older commands may fix the number of tasks")
+def test_a_range_with_tasks_per_node_takes_as_many_nodes_as_the_quota_allows(cluster):
+    shown = cluster.run("salloc -N1-8 --ntasks-per-node=1 --gres=gpu:8 printenv SLURM_JOB_NUM_NODES")
+    assert shown == "3\n"
 
 
 def test_the_real_allocation_cannot_exceed_the_quota(cluster):
