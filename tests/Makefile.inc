@@ -168,3 +168,4 @@ tests_core_test_SOURCES += tests/unit/reference/victims.hpp
 tests_core_test_SOURCES += tests/unit/reference/world.cpp
 tests_core_test_SOURCES += tests/unit/reference/world.hpp
 tests_core_test_SOURCES += tests/unit/core/teams_test.cpp
+tests_core_test_SOURCES += tests/unit/core/wake_ups_test.cpp

@@ -63,6 +63,19 @@ Kind Kind::resized(std::span<const Need> needs) const {
   return other;
 }
 
+PassingGauges::PassingGauges(const Kind& kind) {
+  for (const Alternative& alternative : kind.alternatives) {
+    if (alternative.gauges.empty()) bare_.push_back(&alternative);
+  }
+}
+
+PassingGauges::~PassingGauges() {
+  for (const Alternative* alternative : bare_) {
+    alternative->gauges = {};
+    alternative->runsWhenEmpty.clear();
+  }
+}
+
 Kinds::Kinds(const Policy& policy, const NodeTable& nodeTable, const Levels& levels, Gauges& gauges,
              Names& resources)
     : policy_(policy),

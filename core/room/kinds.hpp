@@ -74,6 +74,19 @@ struct Kind : NetworkRequest {
   Kind resized(std::span<const Need> needs) const;
 };
 
+// A scope at whose end a kind has no gauges if it had none before. Most waiting jobs are only ever explained,
+// and their gauges would take more memory than all else.
+class PassingGauges {
+ public:
+  explicit PassingGauges(const Kind& kind);
+  PassingGauges(const PassingGauges&) = delete;
+  PassingGauges& operator=(const PassingGauges&) = delete;
+  ~PassingGauges();
+
+ private:
+  std::vector<const Alternative*> bare_;
+};
+
 class Kinds {
  public:
   Kinds(const Policy& policy, const NodeTable& nodeTable, const Levels& levels, Gauges& gauges,

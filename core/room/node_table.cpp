@@ -27,7 +27,7 @@ Key hardwareOf(const Node& node) {
 
 // GPUs come first because they are the likeliest to rule a node out.
 NodeTable::NodeTable(std::vector<Node> nodes, std::vector<Tree> trees)
-    : nodes_(std::move(nodes)), trees_(std::move(trees)), leaves_(size()), freeCells_(size()), caps_(size()) {
+    : nodes_(std::move(nodes)), trees_(std::move(trees)), leaves_(size()), freeCells_(size()) {
   gpu_ = resources_.add(kGpu);
   cpu_ = resources_.add(kCpu);
   memory_ = resources_.add(kMemory);
@@ -52,6 +52,7 @@ NodeTable::NodeTable(std::vector<Node> nodes, std::vector<Tree> trees)
     if (!isInService(node(leaf).state)) ++outOfService_;
   }
   free_ = capacity_;
+  caps_.assign(free_.size(), INT64_MAX);
   for (TreeId id = 0; id < std::ssize(trees_); ++id) {
     if (tree(id).hasBlocks()) blockUses_.push_back({id, std::vector<int>(tree(id).size(1))});
   }
@@ -118,7 +119,7 @@ std::optional<Footprint> NodeTable::fencedBy(const Footprint& footprint) const {
 Amount NodeTable::usable(DomainId leaf, ResourceId resource) const {
   if (resource >= columns_) return 0;
   const Amount amount = free(leaf)[resource] - (leaves_[leaf].sharesGpus ? lostToSharing(leaf, resource) : 0);
-  return leaves_[leaf].capped ? std::min(amount, caps_[leaf][resource]) : amount;
+  return leaves_[leaf].caps > 0 ? std::min(amount, row(caps_, leaf)[resource]) : amount;
 }
 
 // A GPU with a share in use is not free, and neither are the shares of a GPU that is in use whole.
@@ -139,7 +140,7 @@ Amount NodeTable::lostToSharing(DomainId leaf, ResourceId resource) const {
 bool NodeTable::admits(const Piece& piece, DomainId leaf) const {
   const Leaf& state = leaves_[leaf];
   if (!takesJobs(state.state) || state.fences > 0) return false;
-  if (piece.exclusive && (state.jobs > 0 || state.capped)) return false;
+  if (piece.exclusive && (state.jobs > 0 || state.caps > 0)) return false;
   if (piece.fences != kNoTree) {
     const auto use = std::ranges::find(blockUses_, piece.fences, &BlockUse::tree);
     if (use != blockUses_.end() && usersOfBlock(*use, leaf) > 0) return false;
@@ -266,22 +267,24 @@ void NodeTable::setState(NodeId node, NodeState state) {
 }
 
 void NodeTable::cap(DomainId leaf, std::span<const Amount> most) {
-  std::vector<Amount>& caps = caps_[leaf];
-  capUndo_.emplace_back(leaf, caps);
-  caps.resize(columns_, INT64_MAX);
+  Amount* caps = caps_.data() + static_cast<std::ptrdiff_t>(leaf) * columns_;
   for (ResourceId resource = 0; resource < columns_; ++resource) {
+    capsBefore_.push_back(caps[resource]);
     caps[resource] = std::min(caps[resource], most[resource]);
   }
-  leaves_[leaf].capped = true;
+  capped_.push_back(leaf);
+  ++leaves_[leaf].caps;
   useBlocks(leaf, 1);
   noteChange(leaf);
 }
 
 void NodeTable::liftCaps(std::size_t count) {
-  for (; capUndo_.size() > count; capUndo_.pop_back()) {
-    auto& [leaf, before] = capUndo_.back();
-    leaves_[leaf].capped = !before.empty();
-    caps_[leaf] = std::move(before);
+  for (; capped_.size() > count; capped_.pop_back()) {
+    const DomainId leaf = capped_.back();
+    const auto before = capsBefore_.end() - columns_;
+    std::copy(before, capsBefore_.end(), caps_.begin() + static_cast<std::ptrdiff_t>(leaf) * columns_);
+    capsBefore_.erase(before, capsBefore_.end());
+    --leaves_[leaf].caps;
     useBlocks(leaf, -1);
     noteChange(leaf);
   }

@@ -140,7 +140,7 @@ class NodeTable {
 
   // Lets no more than these amounts count as free on the node, until the caps go back to an earlier count.
   void cap(DomainId leaf, std::span<const Amount> most);
-  std::size_t caps() const { return capUndo_.size(); }
+  std::size_t caps() const { return capped_.size(); }
   void liftCaps(std::size_t count);
 
   Moment moment() const { return forgotten_ + std::ssize(journal_); }
@@ -155,8 +155,9 @@ class NodeTable {
     int jobs = 0;
     int model = 0;
     int fences = 0;
+    int caps = 0;
     NodeState state = NodeState::Up;
-    bool capped = false;
+
     bool sharesGpus = false;  // It has shards or MPS.
   };
   struct BlockUse {
@@ -197,8 +198,9 @@ class NodeTable {
   std::vector<Leaf> leaves_;
   std::vector<std::vector<Cell>> freeCells_;
   std::map<std::pair<DomainId, int>, int> sharers_;  // The jobs on each shared GPU of each leaf.
-  std::vector<std::vector<Amount>> caps_;
-  std::vector<std::pair<DomainId, std::vector<Amount>>> capUndo_;
+  std::vector<Amount> caps_;
+  std::vector<DomainId> capped_;    // In the order of the calls,
+  std::vector<Amount> capsBefore_;  // with a row for each.
   std::vector<DomainId> journal_;
   Moment forgotten_ = 0;
 };

@@ -116,7 +116,10 @@ bool Blocker::hasNewRoom(const NodeTable& nodes, const Way& way) const {
 bool Blocker::isLifted(const Present& present, Option& option) const {
   const auto borrowsLess = [&] { return leadingDistance(option.demand) < option.distance; };
   if (option.bar && present.holds.isCurrent(*option.bar) && !borrowsLess()) return false;
-  if (isOfVictims_) return option.bar || isOwner(present.cluster, option);
+  if (isOfVictims_) {
+    return option.bar ||
+           (isOwner(present.cluster, option) && mayFindVictims(present.cluster, job_, option.demand));
+  }
   if (!isOpen(present.cluster, option)) return option.wasOpen = false;
   return !option.wasOpen || option.bar || borrowsLess() || hasNewRoom(present.cluster.nodeTable, option);
 }

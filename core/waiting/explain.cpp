@@ -258,6 +258,9 @@ Wait explain(Cluster& cluster, Pending& pending, Holds& holds, std::span<const W
              Time now) {
   std::optional<Wait> best;
   for (const Workload& workload : workloads) {
+    // The verdicts on a wide job cost too much to be made again each time.
+    std::optional<PassingGauges> passing;
+    if (workload.tasks == 1) passing.emplace(*workload.kind);
     Wait wait = explainWhole(cluster, pending, holds, workload, now);
     if (!best || hope(wait) > hope(*best)) best = std::move(wait);
   }

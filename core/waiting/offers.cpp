@@ -149,7 +149,8 @@ void Offers::advanceTo(Time now) {
 }
 
 Time Offers::nextDeadline() const {
-  if (isPaused_ || !round_.isOver()) return isPaused_ ? now_ : now_ + 1;
+  if (isPaused_) return now_;
+  if (!round_.isOver()) return now_ + 1;
   return std::min(patienceEnds_.empty() ? kNever : *patienceEnds_.begin(), keeper_.nextDeadline());
 }
 
@@ -256,8 +257,8 @@ void Offers::expireOffers() {
 }
 
 void Offers::makeAllDrowsy() {
-  const bool firstJobsMayDiffer =
-      std::exchange(prospectsAt_, cluster_.prospectChanges()) != cluster_.prospectChanges();
+  const std::int64_t prospects = cluster_.prospectChanges();
+  const bool firstJobsMayDiffer = std::exchange(prospectsAt_, prospects) != prospects;
   for (const Queue& queue : cluster_.queues) {
     if (pending_.backlog(queue).empty()) continue;
     if (firstJobsMayDiffer) markStale(queue);

@@ -55,6 +55,14 @@ class Contender:
         user, system = stat.rpartition(")")[2].split()[11:13]
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
+    def controller_megabytes(self) -> float:
+        status = Path(f"/proc/{self.cluster.daemons['slurmctld'].pid}/status").read_text()
+        return int(re.findall(r"RssAnon:\s+(\d+)", status)[0]) / 1000
+
+    def scheduler_pass(self) -> float:
+        """The mean of Slurm's main scheduler, in ms."""
+        return int(re.findall(r"Mean cycle: +(\d+)", self.cluster.run("sdiag", timeout=TIMEOUT))[0]) / 1000
+
     def counters(self) -> dict[str, int]:
         found = re.findall(r"Jobs (started|completed): +(\d+)", self.cluster.run("sdiag", timeout=TIMEOUT))
         return {name: int(count) for name, count in found}
@@ -124,6 +132,7 @@ def fill(contender: Contender, teams: list[str], node_count: int, backlog: list[
     cluster.run("scontrol", input=updates, timeout=TIMEOUT)
     records = cluster.run("squeue --noheader --states=PENDING --Format=JobID").split()
     contender.figures["pending job records"] = len(records)
+    contender.figures["controller memory (MB)"] = contender.controller_megabytes()
 
 
 def probe(contender: Contender, request: str, phase: str, whole_queue: bool) -> None:
@@ -162,6 +171,7 @@ def drain(contender: Contender, probes: Iterator[str], seconds: float) -> None:
     contender.figures["jobs started per second"] = started / elapsed
     contender.figures["jobs completed per second"] = (after["completed"] - before["completed"]) / elapsed
     contender.figures["controller CPU per start (ms)"] = 1000 * cpu / max(started, 1)
+    contender.figures["Slurm's own pass, mean (ms)"] = contender.scheduler_pass()
 
 
 def settle(contender: Contender) -> None:

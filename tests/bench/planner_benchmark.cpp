@@ -197,7 +197,7 @@ void replanEvery(Bench& bench, Time seconds) {
 
 void replan(Bench& bench) { replanEvery(bench, 0); }
 
-// The same, with a second between the changes, whose allowance goes into failed searches and holds.
+// The same, with a second between the changes, in which borrowers and holds have their turns.
 void catchUp(Bench& bench) { replanEvery(bench, 1); }
 
 // The reason of one waiting job in a full cluster at rest.

@@ -116,8 +116,8 @@ class Patience : public LostWork {
   }
 };
 
-TEST_F(Patience, ABorrowerWaitsATenthOfItsVictimsRunTime) {
-  arrive("rival", 9000);
+TEST_F(Patience, ABorrowerWaitsATwentiethOfItsVictimsRunTime) {
+  arrive("rival", 18'000);
   const Time submitted = now;
   EXPECT_EQ(plan(), "");
   EXPECT_EQ(why(4),
@@ -139,7 +139,7 @@ TEST_F(Patience, TheWaitIsBounded) {
 }
 
 TEST_F(Patience, NobodyWaitsForVictimsThatHaveJustStarted) {
-  arrive("rival", 599);
+  arrive("rival", 1199);
   EXPECT_EQ(plan(), "4 on n0 without 1");
 }
 
