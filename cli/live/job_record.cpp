@@ -84,7 +84,8 @@ void readGres(const slurm_job_info_t& job, ClusterView& cluster, const Partition
   }
 
   request.cpusPerGpu = askedPerGpu(job, job.cpus_per_tres, &PartitionRules::cpusPerGpu, cluster);
-  if (request.cpusPerGpu == 0 && (job.bitflags & JOB_CPUS_SET) == 0) request.cpusPerGpu = rules.cpusPerGpu;
+  if (request.cpusPerGpu == 0 && request.tasksPerGpu == 0 && (job.bitflags & JOB_CPUS_SET) == 0)
+    request.cpusPerGpu = rules.cpusPerGpu;
   if (!cluster.memoryIsConsumable || (job.bitflags & JOB_MEM_SET) != 0) return;
   request.memoryPerGpu = askedPerGpu(job, job.mem_per_tres, &PartitionRules::memoryPerGpu, cluster);
   if (request.memoryPerGpu == 0) request.memoryPerGpu = rules.memoryPerGpu;

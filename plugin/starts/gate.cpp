@@ -73,7 +73,12 @@ void Gate::admitWithoutQueue(Selection& selection, Time now) {
 void Gate::admitLaunch(Selection& selection) {
   const JobRecord record = selection.job();
   const auto& [job, choice, nodes, among, demand, ofOtherParts] = *launching_;
-  if (selection.isPartial()) return static_cast<void>(selection.tryOn(nodes, false));
+  if (selection.isPartial()) {
+    std::vector<NodeId> others = among;
+    std::erase_if(others,
+                  [&](NodeId node) { return std::ranges::count(launching_->ofOtherParts, node) > 0; });
+    return static_cast<void>(selection.tryOn(nodes, false) || selection.tryOn(others, false));
+  }
   const Promise* promise = promises_.find(job);
   const bool hasQueue = !queueOf(selection, cluster_).empty();
   if ((hasQueue && promise == nullptr) || isStillToCome(selection, nodes)) return selection.refuse();

@@ -74,6 +74,12 @@ std::optional<Gate::Placement> Gate::rehearse(JobId job, const std::vector<NodeI
     if (!among) return false;
     const Resources allocated = totalOf(record->holdings());
     if (!isWithinQuota(*promise, allocated)) return false;
+    // A start, unlike a rehearsal, fits the whole job on the nodes of each count, which may take more of
+    // them.
+    if (nodesCountedIn(record->constraint()) > 0) {
+      if (auto wider = promises_.widerPlacementsOf(*promise, *record, now); !wider.empty())
+        among = wider.back();
+    }
     if (!mayLeaveSlots(cluster_, promise->topology) || *among == record->nodes()) among->clear();
     placement = {job, promise->choice, record->nodes(), std::move(*among),
                  cluster_.demandOf(promise->start.queue, promise->start.flavors, allocated)};

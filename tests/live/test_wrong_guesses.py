@@ -26,12 +26,13 @@ SPEC = Spec(
         "whole": "OverSubscribe=EXCLUSIVE",
         "narrow": "MaxCPUsPerNode=6 PriorityTier=2",
         "cpus": "Nodes=c[01-02]",
+        "ample": "DefCpuPerGPU=4",
         "open": "",
     },
     policy=policy(
         manifest("ResourceFlavor", "all"),
         team("shared", gpus=8),
-        *map(team, ["main", "whole", "narrow", "cpus"]),
+        *map(team, ["main", "whole", "narrow", "cpus", "ample"]),
     ),
     settings={
         "DefMemPerCPU": "256",
@@ -93,3 +94,13 @@ def test_a_heterogeneous_job_that_is_refused_keeps_no_cores(cluster):
     for _ in range(30):
         assert cluster.attempt("sbatch -n1 : -p cpus -w a01 --wrap=true").returncode != 0
     assert len(nodes_of(cluster, run_job(cluster, "-N6 --exclusive"))) == 6
+
+
+def test_a_count_in_a_constraint_takes_more_nodes_where_slurm_needs_them_for_the_gpus(cluster):
+    job = run_job(cluster, "-n6 --gpus=6 -C [old*1&new*2]")
+    assert nodes_of(cluster, job) == ["a01", "a02", "b01", "b02"]
+
+
+def test_tasks_per_gpu_replace_a_partitions_default_cpus_per_gpu(cluster):
+    job = run_job(cluster, "-p ample --gpus-per-node=4 --ntasks-per-gpu=2 --prefer=old -C new")
+    assert nodes_of(cluster, job) in (["a01"], ["a02"])

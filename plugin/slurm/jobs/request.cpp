@@ -93,7 +93,7 @@ void readTasks(const job_record_t& job, Request& request) {
 
 void readGpuNeeds(const job_record_t& job, const gres_job_state_t& gpus, Request& request) {
   request.cpusPerGpu = said(gpus.cpus_per_gres);
-  if (request.cpusPerGpu == 0 && job.details->orig_cpus_per_task == NO_VAL16) {
+  if (request.cpusPerGpu == 0 && request.tasksPerGpu == 0 && job.details->orig_cpus_per_task == NO_VAL16) {
     request.cpusPerGpu = defaultPerGpu(*job.part_ptr, JOB_DEF_CPU_PER_GPU);
   }
   if (!memoryIsConsumable() || (job.bit_flags & JOB_MEM_SET) != 0) return;
