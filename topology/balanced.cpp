@@ -76,7 +76,13 @@ class Balancer {
   // without a look at the parts that they are not.
   bool holdsIn(const Enclosure& enclosure, Count domains) {
     const auto [begin, end] = tree_.descendants(enclosing_, enclosure.domain, preferred_);
-    if (std::ranges::max(room_.slots(preferred_).subspan(begin, end - begin)) * domains < need_) return false;
+    Count largest = 0;
+    Count second = 0;
+    for (const Count slots : room_.slots(preferred_).subspan(begin, end - begin)) {
+      second = std::max(second, std::min(largest, slots));
+      largest = std::max(largest, slots);
+    }
+    if (domains == 0 || largest + second * (domains - 1) < need_) return false;
     if (part_ == preferred_) return countPreferred(enclosure, domains) <= domains;
     const std::span<const Count> amounts =
         room_.slotsFrom(enclosure.floor, part_).subspan(begin, end - begin);

@@ -43,7 +43,7 @@ void Backlog::addHead(Waiting& job) {
   if (!family.jobs().empty()) order_.erase(&family);
   family.insert(*cluster_, job);
   order_.insert(&family);
-  isAwake_ = true;
+  if (!areAllAwake_) awake_.insert(&family);
 }
 
 // Returns whether it was one.
@@ -54,6 +54,7 @@ bool Backlog::eraseHead(Waiting& job) {
   const bool wasHead = family.erase(job);
   if (family.jobs().empty()) {
     own_.erase(&family);
+    awake_.erase(&family);
     families_.erase(entry);
   } else {
     order_.insert(&family);
@@ -63,7 +64,10 @@ bool Backlog::eraseHead(Waiting& job) {
 
 void Backlog::insert(Waiting& job) {
   // An empty backlog is not woken.
-  if (empty()) shared_.clear();
+  if (empty()) {
+    shared_.clear();
+    areAllAwake_ = true;
+  }
   const auto place = lines_.insert(&job).first;
   if (place != lines_.begin() && lineOf((*std::prev(place))->workload) == lineOf(job.workload)) return;
   addHead(job);
@@ -87,7 +91,7 @@ void Backlog::rescore(User& user, double score) {
        each != families_.end() && std::get<User*>(each->first) == &user; ++each) {
     order_.erase(moved.emplace_back(&each->second));
     own_.erase(moved.back());
-    isAwake_ = true;
+    awake_.insert(moved.back());
   }
   user.score = score;
   order_.insert(moved.begin(), moved.end());
@@ -104,15 +108,15 @@ std::vector<JobId> Backlog::inOrder() const {
 }
 
 // Merges the families in the order of their jobs. Where it does not stop, the visitor moves the cursor on.
-template <typename StopsAt>
-Waiting* Backlog::visitHeads(StopsAt stopsAt) {
+template <typename Families, typename StopsAt>
+Waiting* Backlog::visitHeads(const Families& inOrder, StopsAt stopsAt) {
   const auto isLater = [](const Cursor& a, const Cursor& b) {
     return ByRank()(b.head->first, a.head->first);
   };
   std::priority_queue<Cursor, std::vector<Cursor>, decltype(isLater)> begun;
-  for (auto next = order_.begin(); next != order_.end() || !begun.empty();) {
+  for (auto next = inOrder.begin(); next != inOrder.end() || !begun.empty();) {
     const bool begins =
-        begun.empty() || (next != order_.end() && isLater(begun.top(), {*next, (*next)->jobs().begin()}));
+        begun.empty() || (next != inOrder.end() && isLater(begun.top(), {*next, (*next)->jobs().begin()}));
     Cursor cursor = begins ? Cursor{*next, (*next)->jobs().begin()} : begun.top();
     begins ? static_cast<void>(++next) : begun.pop();
     if (stopsAt(cursor)) return cursor.head->first;
@@ -130,7 +134,7 @@ Waiting* Backlog::first(Prospect least, std::size_t among) {
       job.prospect = prospectOf(*cluster_, job.workload);
     return *job.prospect >= least;
   };
-  Waiting* found = visitHeads([&](Cursor& cursor) {
+  Waiting* found = visitHeads(order_, [&](Cursor& cursor) {
     if (suits(*cursor.head->first) || --among == 0) return true;
     ++cursor.head;
     return false;
@@ -230,16 +234,19 @@ void Backlog::tidy() {
 }
 
 Waiting* Backlog::findStartable(const Present& present, const Try& tryJob) {
-  if (!recheckShortages(present) && !isAwake_ && !hasOffer_) return nullptr;
-  Waiting* job = visitHeads([&](Cursor& cursor) {
+  const bool visitsAll = recheckShortages(present) || areAllAwake_ || hasOffer_;
+  if (!visitsAll && awake_.empty()) return nullptr;
+  const auto canStart = [&](Cursor& cursor) {
     const auto from = cursor.head;
     const Due due = skipSleepers(cursor, cursor.family->jobs().end());
     if (cursor.head != from) return false;
     if (tryHead(cursor, due, present, tryJob)) return true;
     ++cursor.head;
     return false;
-  });
-  isAwake_ = false;
+  };
+  Waiting* job =
+      visitsAll ? visitHeads(order_, canStart) : visitHeads(Order(awake_.begin(), awake_.end()), canStart);
+  fallAsleep();
   hasOffer_ = job != nullptr;
   if (job == nullptr) tidy();
   return job;
@@ -250,17 +257,25 @@ bool Backlog::starts(Waiting& job, const Present& present, const Try& tryJob) {
   const Family& family = families_.at(familyOf(job.workload));
   Cursor cursor{&family, family.jobs().find(&job), true};
   const Due due = skipSleepers(cursor, std::next(cursor.head));
-  isAwake_ = false;
+  fallAsleep();
   return (due.withoutVictims || due.withVictims) && tryHead(cursor, due, present, tryJob);
 }
 
 template <typename Ends>
 bool Backlog::end(Ends ends) {
-  const auto endsOwn = [&](const auto& entry) { return ends(entry.second, false); };
-  const auto endsShared = [&](const Sleep& sleep) { return ends(sleep, true); };
-  if (std::erase_if(shared_, endsShared) + std::erase_if(own_, endsOwn) == 0) return false;
-  isAwake_ = true;
-  return true;
+  const auto endsOwn = [&](const auto& entry) {
+    if (!ends(entry.second, false)) return false;
+    awake_.insert(entry.first);
+    return true;
+  };
+  const bool endsShared = std::erase_if(shared_, [&](const Sleep& sleep) { return ends(sleep, true); }) > 0;
+  areAllAwake_ = areAllAwake_ || endsShared;
+  return std::erase_if(own_, endsOwn) > 0 || endsShared;
+}
+
+void Backlog::fallAsleep() {
+  awake_.clear();
+  areAllAwake_ = false;
 }
 
 bool Backlog::wake(const Present& present) {
@@ -269,7 +284,7 @@ bool Backlog::wake(const Present& present) {
   end([](const Sleep& sleep, bool isShared) {
     return sleep.isLifted && !(isShared && sleep.blocker.isShortage());
   });
-  return isAwake_ || std::ranges::any_of(shared_, &Sleep::isLifted);
+  return areAllAwake_ || !awake_.empty() || std::ranges::any_of(shared_, &Sleep::isLifted);
 }
 
 bool Backlog::wakeHeld() {

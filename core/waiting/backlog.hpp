@@ -47,6 +47,7 @@ class Backlog {
       return ByRank()(a->jobs().begin()->first, b->jobs().begin()->first);
     }
   };
+  using Order = std::set<const Family*, ByFirst>;
   struct Cursor {
     const Family* family;
     Family::Jobs::const_iterator head;
@@ -64,24 +65,27 @@ class Backlog {
 
   void addHead(Waiting& job);
   bool eraseHead(Waiting& job);
-  template <typename StopsAt>
-  Waiting* visitHeads(StopsAt stopsAt);
+  template <typename Families, typename StopsAt>
+  static Waiting* visitHeads(const Families& inOrder, StopsAt stopsAt);
   Due skipSleepers(Cursor& cursor, Family::Jobs::const_iterator end) const;
   bool tryHead(Cursor& cursor, Due due, const Present& present, const Try& tryJob);
   void add(const Family& family, Blocker blocker);
   bool recheckShortages(const Present& present);
   template <typename Ends>
   bool end(Ends ends);
+  void fallAsleep();
   void tidy();
 
   Cluster* cluster_;
   std::set<Waiting*, ByLine> lines_;
   std::map<FamilyKey, Family> families_;  // Of the heads of the lines.
-  std::set<const Family*, ByFirst> order_;
+  Order order_;
   std::vector<Sleep> shared_;                // Those that speak for several families,
   std::multimap<const Family*, Sleep> own_;  // and the others.
-  bool isAwake_ = false;                     // Jobs have come or blockers ended since the last pass.
-  bool hasOffer_ = false;                    // That pass stopped short, at a job that could start.
+  // Since the last pass, jobs have come to these families or their own blockers have ended.
+  std::set<const Family*> awake_;
+  bool areAllAwake_ = false;  // A shared blocker has ended.
+  bool hasOffer_ = false;     // That pass stopped short, at a job that could start.
 };
 
 }  // namespace cohort::core

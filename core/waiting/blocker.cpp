@@ -7,23 +7,26 @@ namespace {
 
 constexpr Measures kUnbounded{{INT64_MAX, INT64_MAX}, {INT64_MAX, INT64_MAX}, INT64_MAX, INT64_MAX};
 
-int leadingDistance(const Demand& demand) {
-  return demand.empty() ? 0 : leadingCharge(demand)->account->distance(leadingCharge(demand)->amount);
+int distanceOf(const Charge& charge) {
+  return charge.account == nullptr ? 0 : charge.account->distance(charge.amount);
 }
 
 }  // namespace
 
 Blocker::Blocker(const Present& present, const Workload& job)
-    : job_(job),
-      least_(measuresOf(present.cluster, job)),
-      most_(kUnbounded),
-      reachesOut_(job.leader == 0 && !job.isStopped()),
+    : reachesOut_(job.leader == 0 && !job.isStopped()),
       moment_(present.cluster.nodeTable.moment()),
-      changes_(present.changes) {
+      changes_(present.changes),
+      job_(job),
+      least_(measuresOf(present.cluster, job)),
+      most_(kUnbounded) {
   least_.timeLimit = 0;
   least_.submitTime = INT64_MIN;
   if (job.isStopped()) return;
-  for (Way& way : waysOf(present.cluster, job)) options_.push_back({std::move(way)});
+  for (Way& way : waysOf(present.cluster, job)) {
+    const Charge leading = way.demand.empty() ? Charge() : *leadingCharge(way.demand);
+    options_.push_back({std::move(way), leading});
+  }
 }
 
 std::optional<Blocker> Blocker::ofShortage(const Present& present, const Workload& job) {
@@ -50,7 +53,7 @@ Blocker::Blocker(const Present& present, const Workload& job, const Attempt& fai
                      (!ofVictims && (failed.brokenHold == nullptr || !failed.floors.empty()));
   for (Option& option : options_) {
     option.wasOpen = !ofVictims && isOpen(present.cluster, option);
-    option.distance = leadingDistance(option.demand);
+    option.distance = distanceOf(option.leading);
     for (const auto& [account, hold] : failed.barred) {
       if (std::ranges::count(option.demand, account, &Charge::account) > 0) option.bar = hold;
     }
@@ -69,9 +72,8 @@ Blocker::Blocker(const Present& present, const Workload& job, const Attempt& fai
 void Blocker::keepToEqualCharges(const Cluster& cluster) {
   reachesOut_ = false;
   for (const Option& option : options_) {
-    const Charge* leading = leadingCharge(option.demand);
-    if (leading == nullptr) continue;
-    const ResourceId resource = leading->account->resource;
+    if (option.demand.empty()) continue;
+    const ResourceId resource = option.leading.account->resource;
     if (cluster.tariff.charges(resource, cluster.nodeTable.cpu())) most_.cpus = least_.cpus;
     if (cluster.tariff.charges(resource, cluster.nodeTable.memory())) most_.memory = least_.memory;
   }
@@ -88,21 +90,24 @@ bool Blocker::covers(const Blocker& other) const {
 
 bool Blocker::coversAllFrom(const Measures& least) const { return covers(least) && covers(kUnbounded); }
 
-bool Blocker::isOpen(Cluster& cluster, const Way& way) const {
+bool Blocker::isOpen(Cluster& cluster, const Option& way) const {
   const auto isAvailable = [&](const Charge& each) {
     return each.amount <= availableFor(job_, *each.account);
   };
-  return cluster.gauges.sample(*way.fit.gauge).count > 0 && std::ranges::all_of(way.demand, isAvailable) &&
+  return (way.demand.empty() || isAvailable(way.leading)) &&
+         cluster.gauges.sample(*way.fit.gauge).count > 0 && std::ranges::all_of(way.demand, isAvailable) &&
          cluster.placer.hasRoom(way.fit);
 }
 
 // Of its leading resource, or of all in which quota is short.
-bool Blocker::isOwner(Cluster& cluster, const Way& way) const {
-  if (way.demand.empty() || job_.queue->policy->reclaimWithinCohort == Preempts::Never) return false;
+bool Blocker::isOwner(Cluster& cluster, const Option& way) const {
+  if (way.demand.empty()) return false;
   const auto isShort = [&](const Charge& each) { return each.amount > availableFor(job_, *each.account); };
   const auto isShortOfOthers = [&](const Charge& each) { return isShort(each) && !isOwn(each); };
-  return (isOwn(*leadingCharge(way.demand)) ||
-          (std::ranges::none_of(way.demand, isShortOfOthers) && std::ranges::any_of(way.demand, isShort))) &&
+  const bool owns = isOwn(way.leading) || (way.demand.size() > 1 && !isShort(way.leading) &&
+                                           std::ranges::none_of(way.demand, isShortOfOthers) &&
+                                           std::ranges::any_of(way.demand, isShort));
+  return owns && job_.queue->policy->reclaimWithinCohort != Preempts::Never &&
          cluster.placer.couldEverRun(way.fit);
 }
 
@@ -114,7 +119,7 @@ bool Blocker::hasNewRoom(const NodeTable& nodes, const Way& way) const {
 }
 
 bool Blocker::isLifted(const Present& present, Option& option) const {
-  const auto borrowsLess = [&] { return leadingDistance(option.demand) < option.distance; };
+  const auto borrowsLess = [&] { return distanceOf(option.leading) < option.distance; };
   if (option.bar && present.holds.isCurrent(*option.bar) && !borrowsLess()) return false;
   if (isOfVictims_) {
     return option.bar ||

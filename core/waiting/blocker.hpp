@@ -51,21 +51,19 @@ class Blocker {
 
  private:
   struct Option : Way {
+    Charge leading;        // Of the demand, if it has any. Most checks end with this one.
     bool wasOpen = false;  // It had quota and room, but the job was kept from them.
     int distance = 0;
     std::optional<HoldVersion> bar;  // The hold on its quota.
   };
 
   Blocker(const Present& present, const Workload& job);
-  bool isOpen(Cluster& cluster, const Way& way) const;
-  bool isOwner(Cluster& cluster, const Way& way) const;
+  bool isOpen(Cluster& cluster, const Option& way) const;
+  bool isOwner(Cluster& cluster, const Option& way) const;
   bool hasNewRoom(const NodeTable& nodes, const Way& way) const;
   bool isLifted(const Present& present, Option& option) const;
   void keepToEqualCharges(const Cluster& cluster);
 
-  Workload job_;
-  Measures least_;
-  Measures most_;
   std::vector<Option> options_;
   bool isOfVictims_ = false;
   bool isOfAHold_ = false;
@@ -75,6 +73,9 @@ class Blocker {
   Time until_ = kNever;
   Moment moment_;  // These two are of the last look.
   std::int64_t changes_;
+  Workload job_;
+  Measures least_;
+  Measures most_;
 };
 
 }  // namespace cohort::core

@@ -102,5 +102,6 @@ def test_a_count_in_a_constraint_takes_more_nodes_where_slurm_needs_them_for_the
 
 
 def test_tasks_per_gpu_replace_a_partitions_default_cpus_per_gpu(cluster):
-    job = run_job(cluster, "-p ample --gpus-per-node=4 --ntasks-per-gpu=2 --prefer=old -C new")
+    run_job(cluster, "-w a01,a02")
+    job = run_job(cluster, "-p ample --gpus-per-node=2 --ntasks-per-gpu=1 --prefer=old -C new")
     assert nodes_of(cluster, job) in (["a01"], ["a02"])
