@@ -79,7 +79,7 @@ bool Holds::goesBefore(const Hold& hold, const Starter& newcomer) const {
 
 // Visits the spare amounts that the demand draws on, or those that it exceeds, until the visitor returns
 // true. Of each hold, that is the lowest account that they share. Within its own quota, a queue draws on no
-// other's.
+// other's. Beyond it, the whole amount counts, since its unused quota is part of what is spare above.
 template <typename Visit>
 void Holds::visitQuota(const Starter& newcomer, bool onlyShort, Visit visit) {
   for (const Charge& each : newcomer.demand) {
@@ -94,8 +94,8 @@ void Holds::visitQuota(const Starter& newcomer, bool onlyShort, Visit visit) {
                                    : std::ranges::count(held.hold->spareQuota, below, &Charge::account) == 0);
         if (isLowest && binds(*held.hold, newcomer, false) && visit(held, *each.account, amount)) return;
       }
-      if (newcomer.lender == newcomer.workload.queue->tenant) break;
-      amount = std::min(amount, account->used + amount - account->total);
+      if (account->used + amount <= account->total) break;
+      amount = account->spill(amount);
       below = account;
     }
   }

@@ -200,7 +200,9 @@ void expectNoHolderDelayed(const Planner& reference, const Start& start, const s
     Count room = 0;
     for (const NodeId node : hold.nodes) room += then.room(holder, *held.roomIn, node);
     if (room < holder.variant().shape.tasks) continue;  // It counts on victims, or an owner has come first.
-    EXPECT_TRUE(held.isMet(then.with(run))) << "it delays job " << hold.job;
+    EXPECT_TRUE(held.isMet(then.with(run)))
+        << "on " << start.holdings[0].node << " it delays job " << hold.job << ", which holds "
+        << testing::PrintToString(hold.nodes) << " in " << hold.time - world.now << " s";
   }
 }
 
