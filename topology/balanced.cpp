@@ -75,6 +75,7 @@ class Balancer {
   // Whether so many preferred domains are enough at the highest floor that there can be. The Room's sums show
   // without a look at the parts that they are not.
   bool holdsIn(const Enclosure& enclosure, Count domains) {
+    if (domains == 0 || !room_.someHolds(preferred_, (need_ + domains - 1) / domains)) return false;
     const auto [begin, end] = tree_.descendants(enclosing_, enclosure.domain, preferred_);
     Count largest = 0;
     Count second = 0;
@@ -82,7 +83,7 @@ class Balancer {
       second = std::max(second, std::min(largest, slots));
       largest = std::max(largest, slots);
     }
-    if (domains == 0 || largest + second * (domains - 1) < need_) return false;
+    if (largest + second * (domains - 1) < need_) return false;
     if (part_ == preferred_) return countPreferred(enclosure, domains) <= domains;
     const std::span<const Count> amounts =
         room_.slotsFrom(enclosure.floor, part_).subspan(begin, end - begin);
@@ -92,6 +93,7 @@ class Balancer {
 
   // Rooms are small numbers, so counting them beats sorting them.
   Count floorOf(DomainId enclosure) {
+    if (!room_.someHolds(part_, 2)) return 1;  // As for any job of whole nodes.
     const auto [begin, end] = tree_.descendants(enclosing_, enclosure, part_);
     const std::span<const Count> slots = slots_.subspan(begin, end - begin);
     Count size = std::ranges::max(slots);
