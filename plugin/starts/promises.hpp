@@ -35,6 +35,7 @@ struct Promise {
   JobId array = 0;            // What is left of the array that it was split off.
   bool hasPreempted = false;  // Others have lost their work for it.
 
+  Time reviewedAt = 0;
   Time nextLook = 0;  // For other nodes, while its own are not free.
 };
 
@@ -113,6 +114,7 @@ class Promises {
   void observe(Promise& promise, slurm::JobRecord record, Time now);
 
   bool review(Promise& promise, Time now);
+  bool stillCompletes(const Promise& promise, Time now) const;
   bool isUndecided(JobId job, Time now);
 
   LiveCluster& cluster_;

@@ -26,9 +26,11 @@ std::vector<JobId> Promises::review(Time now) {
   bool freesNodes = false;
   for (auto each = promises_.begin(); each != promises_.end();) {
     const JobId job = each->first;
-    if (find(job) != nullptr) mirror_.skim(job, now);
-    if (find(job) != nullptr && each->second.stage != Stage::Planned && review(each->second, now))
-      due.push_back(job);
+    if (find(job) != nullptr && !stillCompletes(each->second, now)) {
+      mirror_.skim(job, now);
+      if (find(job) != nullptr && each->second.stage != Stage::Planned && review(each->second, now))
+        due.push_back(job);
+    }
     if (find(job) != nullptr) {
       ++each;
       continue;
@@ -41,6 +43,13 @@ std::vector<JobId> Promises::review(Time now) {
   if (hasDecided || (freesNodes && cluster_.enforces() && !mirror_.unqueued().empty())) slurm::schedule();
   std::ranges::sort(due, {}, [&](JobId job) { return promises_.at(job).made; });
   return due;
+}
+
+// While short jobs come and go, hundreds of promises wait like this. One look a second does for them.
+bool Promises::stillCompletes(const Promise& promise, Time now) const {
+  return promise.stage == Stage::Completing && promise.reviewedAt == now &&
+         std::ranges::any_of(promise.nodes,
+                             [&](NodeId node) { return cluster_.stateOf(node) == NodeState::Completing; });
 }
 
 bool Promises::isClear(const Promise& promise) {
@@ -71,6 +80,7 @@ bool Promises::defers(slurm::JobRecord record, const slurm::Choice& choice, Time
 
 bool Promises::review(Promise& promise, Time now) {
   const JobId job = promise.start.job;
+  promise.reviewedAt = now;
   const auto isUsable = [&](NodeId node) { return cluster_.isUsable(node); };
   if (now >= promise.deadline || !std::ranges::all_of(promise.nodes, isUsable)) {
     withdraw(job, now);
