@@ -59,6 +59,7 @@ EXTRA_DIST += tests/bench/live_benchmark.py
 EXTRA_DIST += tests/bench/report_benchmark.py
 EXTRA_DIST += tests/bench/simulator_check.py
 EXTRA_DIST += tests/bench/sites.py
+EXTRA_DIST += tests/bench/small_benchmarks.py
 EXTRA_DIST += tests/bench/victim_orders.py
 EXTRA_DIST += tests/bench/whole_racks.py
 EXTRA_DIST += tests/data/77b3efe
