@@ -82,22 +82,33 @@ bool Engine::plan(Time now, const std::function<bool()>& pauses) {
 // one after the other, since it takes the locks to split them off.
 bool Engine::keepPromises(Time now) {
   const Clock::time_point end = Clock::now() + 2 * kSlice;
+  const auto isLate = [&] { return Clock::now() >= end; };
   while (true) {
     const bool hasSplit = promises_.confirm(now);
     const std::uint64_t before = mirror_.version();
     reclaim_.advance(now);
     // A victim that has just been stopped leaves its nodes completing.
     if (mirror_.version() != before && cluster_.followStates(now)) mirror_.touch();
-    const std::vector<JobId> due = promises_.review(now);
-    if (!due.empty() && !slurm::startsJobs()) return true;
-    for (const JobId job : due) {
-      gate_.start(job, now);
-      if (Clock::now() >= end) return false;
-    }
-    const auto isLate = [&] { return Clock::now() >= end; };
+    const bool hasStartedAll = startDueJobs(now, isLate);
+    promises_.dropWithdrawn(now);
+    if (!hasStartedAll) return false;
     if (!hasSplit || isLate() || !plan(now, isLate)) return true;
     promises_.adopt(now);
   }
+}
+
+// A step has time for a few starts, so it does not review the hundreds that may be next.
+bool Engine::startDueJobs(Time now, const std::function<bool()>& isLate) {
+  std::optional<bool> startsJobs;  // Under CompleteWait, asking scans all jobs.
+  for (const JobId job : promises_.oldestFirst()) {
+    if (!promises_.review(job, now)) continue;
+    if (!startsJobs) startsJobs = slurm::startsJobs();
+    if (!*startsJobs) continue;
+
+    gate_.start(job, now);
+    if (isLate()) return false;
+  }
+  return true;
 }
 
 void Engine::catchUp(Time now) {

@@ -46,6 +46,7 @@ class Engine {
   void catchUp(Time now);
   void listJobs(Time now);
   bool keepPromises(Time now);
+  bool startDueJobs(Time now, const std::function<bool()>& isLate);
 
   Metrics& metrics_;
   LiveCluster cluster_;

@@ -105,20 +105,20 @@ void Promises::lengthen(Promise& promise, JobRecord record, Time now) {
   promise.choice = slurm::lengthened(record, promise.choice, promise.nodes, most, now);
 }
 
-std::vector<slurm::PromisedStart> Promises::confirmedStarts() {
+std::vector<slurm::PromisedStart> Promises::confirmedStarts(bool onlyPreemptors) {
   std::vector<slurm::PromisedStart> starts;
   for (const auto& [job, promise] : promises_) {
-    const std::optional<JobRecord> record =
-        promise.stage != Stage::Planned && find(job) != nullptr ? slurm::findJob(job) : std::nullopt;
-    if (record) starts.push_back({*record, promise.choice, !promise.start.victims.empty()});
+    const bool hasVictims = !promise.start.victims.empty();
+    if (promise.stage == Stage::Planned || (onlyPreemptors && !hasVictims) || find(job) == nullptr) continue;
+    if (const std::optional<JobRecord> record = slurm::findJob(job))
+      starts.push_back({*record, promise.choice, hasVictims});
   }
   return starts;
 }
 
 bool Promises::wouldForestall(JobRecord record, const slurm::Choice& choice) {
-  std::vector<slurm::PromisedStart> preemptors = confirmedStarts();
-  std::erase_if(preemptors,
-                [&](const auto& start) { return !start.hasVictims || start.job.id() == record.id(); });
+  std::vector<slurm::PromisedStart> preemptors = confirmedStarts(true);
+  std::erase_if(preemptors, [&](const auto& start) { return start.job.id() == record.id(); });
   return !preemptors.empty() && slurm::limitReached({record, choice}, preemptors, {}) != 0;
 }
 
@@ -156,9 +156,9 @@ bool Promises::isWithinLimits(const Promise& promise, JobRecord record, Time now
     withdraw(record.id(), now);
     return false;
   }
-  const slurm::WaitReason limit =
-      slurm::limitReached({record, promise.choice, !promise.start.victims.empty()}, confirmedStarts(),
-                          recordsOf(reclaim_.victimsOf(record.id())));
+  const slurm::PromisedStart start{record, promise.choice, !promise.start.victims.empty()};
+  const slurm::WaitReason limit = slurm::limitReached(
+      start, confirmedStarts(!slurm::countsEveryPromise(start)), recordsOf(reclaim_.victimsOf(record.id())));
   if (limit != 0) backOff(record.id(), now, "", limit);
   return limit == 0;
 }

@@ -61,9 +61,12 @@ class Promises {
   bool confirm(Time now);
   // The part of that which a hook may do, for a promise without victims. Returns whether it still stands.
   bool check(JobId job, Time now) { return checked(job, now).has_value(); }
-  // Moves each promise to the stage that it has reached, or withdraws it. Returns those that should be tried
-  // now.
-  std::vector<JobId> review(Time now);
+  std::vector<JobId> oldestFirst() const;
+  // Moves the promises of the job's parts to the stages that they have reached, or withdraws them. Returns
+  // whether it should be tried now.
+  bool review(JobId job, Time now);
+  // Forgets the promises that no longer stand, and spares their victims.
+  void dropWithdrawn(Time now);
 
   Promise* find(JobId job);
   bool empty() const { return promises_.empty(); }
@@ -105,7 +108,7 @@ class Promises {
   std::optional<Job> checked(JobId job, Time now);
   bool yieldsToUnqueued(const Promise& promise, const Variant& variant, slurm::JobRecord record, Time now);
   bool isShutOut(const Promise& promise, const Variant& variant, slurm::JobRecord record, Time now);
-  std::vector<slurm::PromisedStart> confirmedStarts();
+  std::vector<slurm::PromisedStart> confirmedStarts(bool onlyPreemptors);
   bool isWithinLimits(const Promise& promise, slurm::JobRecord record, Time now);
   bool deservesVictims(const Promise& promise, const Description& description, slurm::JobRecord record,
                        Time now);
@@ -113,7 +116,7 @@ class Promises {
   JobId passToTask(slurm::JobRecord remainder, Job job, Time now);
   void observe(Promise& promise, slurm::JobRecord record, Time now);
 
-  bool review(Promise& promise, Time now);
+  bool advance(Promise& promise, Time now);
   bool stillCompletes(const Promise& promise, Time now) const;
   bool isUndecided(JobId job, Time now);
 

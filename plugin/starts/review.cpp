@@ -21,28 +21,34 @@ constexpr Time kFirstLook = 3;
 
 }  // namespace
 
-std::vector<JobId> Promises::review(Time now) {
-  std::vector<JobId> due;
-  bool freesNodes = false;
-  for (auto each = promises_.begin(); each != promises_.end();) {
-    const JobId job = each->first;
-    if (find(job) != nullptr && !stillCompletes(each->second, now)) {
-      mirror_.skim(job, now);
-      if (find(job) != nullptr && each->second.stage != Stage::Planned && review(each->second, now))
-        due.push_back(job);
-    }
-    if (find(job) != nullptr) {
-      ++each;
-      continue;
-    }
-    reclaim_.spare(job, now);
-    each = promises_.erase(each);
-    freesNodes = true;
+std::vector<JobId> Promises::oldestFirst() const {
+  std::vector<std::pair<Clock::time_point, JobId>> made;
+  for (const auto& [job, promise] : promises_) made.emplace_back(promise.made, job);
+  std::ranges::sort(made);
+  std::vector<JobId> jobs(made.size());
+  std::ranges::transform(made, jobs.begin(), [](const auto& each) { return each.second; });
+  return jobs;
+}
+
+bool Promises::review(JobId job, Time now) {
+  if (const Promise* promise = find(job); promise == nullptr || stillCompletes(*promise, now)) return false;
+  bool isDue = false;
+  for (const JobId part : mirror_.partsOf(job)) {
+    if (find(part) != nullptr) mirror_.skim(part, now);
+    if (Promise* promise = find(part); promise != nullptr && promise->stage != Stage::Planned)
+      isDue = advance(*promise, now) || isDue;
   }
+  return isDue;
+}
+
+void Promises::dropWithdrawn(Time now) {
+  const std::size_t dropped = std::erase_if(promises_, [&](const auto& each) {
+    if (find(each.first) != nullptr) return false;
+    reclaim_.spare(each.first, now);
+    return true;
+  });
   const bool hasDecided = std::erase_if(deferred_, [&](JobId job) { return !isUndecided(job, now); }) > 0;
-  if (hasDecided || (freesNodes && cluster_.enforces() && !mirror_.unqueued().empty())) slurm::schedule();
-  std::ranges::sort(due, {}, [&](JobId job) { return promises_.at(job).made; });
-  return due;
+  if (hasDecided || (dropped > 0 && cluster_.enforces() && !mirror_.unqueued().empty())) slurm::schedule();
 }
 
 // While short jobs come and go, hundreds of promises wait like this. One look a second does for them.
@@ -78,7 +84,7 @@ bool Promises::defers(slurm::JobRecord record, const slurm::Choice& choice, Time
   return true;
 }
 
-bool Promises::review(Promise& promise, Time now) {
+bool Promises::advance(Promise& promise, Time now) {
   const JobId job = promise.start.job;
   promise.reviewedAt = now;
   const auto isUsable = [&](NodeId node) { return cluster_.isUsable(node); };

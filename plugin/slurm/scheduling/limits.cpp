@@ -83,10 +83,15 @@ bool hasLicenses(job_record_t& job, std::span<const PromisedStart> others) {
   return license_job_test(&job, time(nullptr), true) == SLURM_SUCCESS;
 }
 
-bool isThrottled(const job_record_t& job, std::span<const PromisedStart> others) {
+const job_array_struct_t* throttledArrayOf(const job_record_t& job) {
   const job_record_t* first = job.array_job_id != 0 ? find_job_record(job.array_job_id) : nullptr;
   const job_array_struct_t* array = first != nullptr ? first->array_recs : nullptr;
-  if (array == nullptr || array->max_run_tasks == 0) return false;
+  return array != nullptr && array->max_run_tasks > 0 ? array : nullptr;
+}
+
+bool isThrottled(const job_record_t& job, std::span<const PromisedStart> others) {
+  const job_array_struct_t* array = throttledArrayOf(job);
+  if (array == nullptr) return false;
   const auto promised = std::ranges::count(
       others, job.array_job_id, [](const auto& other) { return recordOf(other.job).array_job_id; });
   return array->tot_run_tasks + promised >= array->max_run_tasks;
@@ -137,6 +142,11 @@ class AsBegun {
 WaitReason limitReached(JobRecord record) {
   job_record_t& job = recordOf(record);
   return hasLicenses(job, {}) ? accountingLimitReached(job, std::nullopt) : WaitReason{WAIT_LICENSES};
+}
+
+bool countsEveryPromise(const PromisedStart& start) {
+  const job_record_t& job = recordOf(start.job);
+  return start.hasVictims || job.license_list != nullptr || throttledArrayOf(job) != nullptr;
 }
 
 WaitReason limitReached(const PromisedStart& start, std::span<const PromisedStart> others,

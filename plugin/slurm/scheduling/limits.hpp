@@ -19,4 +19,7 @@ struct PromisedStart {
 WaitReason limitReached(const PromisedStart& start, std::span<const PromisedStart> others,
                         std::span<const JobRecord> victims);
 
+// If not, only those others that have victims bear on the answer.
+bool countsEveryPromise(const PromisedStart& start);
+
 }  // namespace cohort::slurm
