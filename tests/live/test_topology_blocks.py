@@ -74,7 +74,7 @@ def random_request(draw):
     if HAS_YAML and draw.random() < 0.25:
         return f"-p ib {gpus} -N{draw.randint(1, 4)} " + draw.choice(["", "--topology-required=level0"])
     # Older releases refuse a segment that is larger than a block.
-    segment = draw.choice([0, 0, 1, 2, 2, 3, 4] if HAS_YAML else [0, 0, 1, 2, 2])
+    segment = draw.choice([0, 0, 1, 2, 2, 3, 4] if slurm_release() >= (25, 11) else [0, 0, 1, 2, 2])
     if not segment:
         return f"{gpus} -N{draw.choice(['1', '2', '3', '4', '5', '2-5'])} " + draw.choice(
             ["", "", "--exclusive=topo"]
