@@ -31,7 +31,12 @@ bool isIndependent(job_record_t* job, Time now, bool passive) {
     return false;
   if (job->details->prolog_running != 0 || (job->step_list != nullptr && list_count(job->step_list) > 0))
     return false;
-  if (!passive) return job_independent(job) && (!isStaging(*job) || isStagedIn(JobRecord(job)));
+  if (!passive) {
+    // As Slurm's schedulers do. Without slurmdbd, those of 23.11 leave InvalidAccount on any job that they
+    // try.
+    set_job_failed_assoc_qos_ptr(job);
+    return job_independent(job) && (!isStaging(*job) || isStagedIn(JobRecord(job)));
+  }
   return job->details->begin_time != 0 && job->details->begin_time <= now && !isStaging(*job) &&
          job->state_reason != WAIT_DEPENDENCY && job->state_reason != WAIT_DEP_INVALID;
 }
