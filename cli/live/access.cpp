@@ -41,10 +41,7 @@ bool isInGroups(const std::string& user, std::string_view groups) {
 // Without a partition where an association has none. Nothing without accounting.
 std::set<Way> associationsOf(const std::vector<std::string>& users,
                              const std::vector<std::string>& accounts) {
-  assoc_mgr_info_request_msg_t request{};
-  request.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS;
-  const auto reply = ask(slurm_free_assoc_mgr_info_msg,
-                         [&](auto message) { return slurm_load_assoc_mgr_info(&request, message); });
+  const auto reply = loadAssociationCache({.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS});
   std::set<Way> ways;
   if (!reply) return ways;
   std::map<long, std::string> qosNames;

@@ -5,14 +5,6 @@
 #include "cli/live/libslurm.hpp"
 
 namespace cohort::live {
-namespace {
-
-Reply<assoc_mgr_info_msg_t> load(assoc_mgr_info_request_msg_t request) {
-  return ask(slurm_free_assoc_mgr_info_msg,
-             [&](auto message) { return slurm_load_assoc_mgr_info(&request, message); });
-}
-
-}  // namespace
 
 std::map<std::string, std::string> loadAccountParents() {
   // Naming a user that cannot exist leaves out the associations of all users.
@@ -20,7 +12,7 @@ std::map<std::string, std::string> loadAccountParents() {
   const auto users = Reply<std::remove_pointer_t<decltype(slurm_list_create(nullptr))>>(
       slurm_list_create(nullptr), slurm_list_destroy);
   slurm_list_append(users.get(), nobody.data());
-  const auto reply = load({.flags = ASSOC_MGR_INFO_FLAG_ASSOC, .user_list = users.get()});
+  const auto reply = loadAssociationCache({.flags = ASSOC_MGR_INFO_FLAG_ASSOC, .user_list = users.get()});
   std::map<std::string, std::string> parents;
   if (!reply) return parents;
   forEachIn<slurmdb_assoc_rec_t>(reply->assoc_list, [&](const slurmdb_assoc_rec_t& association) {
@@ -31,7 +23,7 @@ std::map<std::string, std::string> loadAccountParents() {
 }
 
 std::map<std::string, Qos, std::less<>> loadQos() {
-  const auto reply = load({.flags = ASSOC_MGR_INFO_FLAG_QOS});
+  const auto reply = loadAssociationCache({.flags = ASSOC_MGR_INFO_FLAG_QOS});
   std::map<std::string, Qos, std::less<>> all;
   if (!reply) return all;
   forEachIn<slurmdb_qos_rec_t>(reply->qos_list, [&](const slurmdb_qos_rec_t& record) {

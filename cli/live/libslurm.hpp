@@ -90,6 +90,15 @@ Reply<Message> ask(void (*release)(Message*), Call call) {
   return {message, release};
 }
 
+// Without slurmdbd there is nothing to learn, and the question crashes the slurmctld of Slurm 23.11.
+inline Reply<assoc_mgr_info_msg_t> loadAssociationCache(assoc_mgr_info_request_msg_t request) {
+  const auto conf = ask(kFreeConf, [](auto message) { return slurm_load_ctl_conf(0, message); });
+  if (!conf || !textOf(conf->accounting_storage_type).ends_with("slurmdbd"))
+    return {nullptr, slurm_free_assoc_mgr_info_msg};
+  return ask(slurm_free_assoc_mgr_info_msg,
+             [&](auto message) { return slurm_load_assoc_mgr_info(&request, message); });
+}
+
 template <typename Item, typename SlurmList, typename Visit>
 void forEachIn(SlurmList list, Visit visit) {
   if (list == nullptr) return;

@@ -92,10 +92,7 @@ std::optional<Accounting> loadAccounting() {
                         textOf(conf->cluster_name)};
   if (!textOf(conf->accounting_storage_type).ends_with("slurmdbd")) return accounting;
 
-  assoc_mgr_info_request_msg_t request{};
-  request.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS;
-  const auto reply = ask(slurm_free_assoc_mgr_info_msg,
-                         [&](auto message) { return slurm_load_assoc_mgr_info(&request, message); });
+  const auto reply = loadAssociationCache({.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS});
   if (!reply) return std::nullopt;
   QosNames names;
   forEachIn<slurmdb_qos_rec_t>(reply->qos_list,
