@@ -13,12 +13,14 @@ std::span<node_record_t*> table() {
 }
 
 // After a restart, Slurm learns which device has which type only when the node registers. A job that it
-// starts before then is recorded without its GPUs, which are never given back.
+// starts before then is recorded without its GPUs, which are never given back. Slurm 23.11 saves the types,
+// but fails in the same way after a takeover.
 bool awaitsDevices(const node_record_t* node) {
   if (node->slurmd_start_time != 0) return false;
   for (const auto* gres : Items<gres_state_t>(node->gres_list)) {
     const gres_node_state_t& state = onNode(gres);
-    if (state.gres_bit_alloc != nullptr && state.type_cnt > 0 && state.topo_cnt == 0) return true;
+    const bool knowsTypes = SLURM_SINCE(24, 5) && state.topo_cnt > 0;
+    if (state.gres_bit_alloc != nullptr && state.type_cnt > 0 && !knowsTypes) return true;
   }
   return false;
 }
