@@ -90,7 +90,7 @@ Reply<Message> ask(void (*release)(Message*), Call call) {
   return {message, release};
 }
 
-// Without slurmdbd there is nothing to learn, and the question crashes the slurmctld of Slurm 23.11.
+// Without slurmdbd there is nothing to learn, and the question crashes the slurmctld of 23.11 and 24.05.
 inline Reply<assoc_mgr_info_msg_t> loadAssociationCache(assoc_mgr_info_request_msg_t request) {
   const auto conf = ask(kFreeConf, [](auto message) { return slurm_load_ctl_conf(0, message); });
   if (!conf || !textOf(conf->accounting_storage_type).ends_with("slurmdbd"))

@@ -13,13 +13,13 @@ std::span<node_record_t*> table() {
 }
 
 // After a restart, Slurm learns which device has which type only when the node registers. A job that it
-// starts before then is recorded without its GPUs, which are never given back. Slurm 23.11 saves the types,
-// but fails in the same way after a takeover.
+// starts before then is recorded without its GPUs, which are never given back. Newer releases save the types,
+// but at first a backup that takes over could not use them.
 bool awaitsDevices(const node_record_t* node) {
   if (node->slurmd_start_time != 0) return false;
   for (const auto* gres : Items<gres_state_t>(node->gres_list)) {
     const gres_node_state_t& state = onNode(gres);
-    const bool knowsTypes = SLURM_SINCE(24, 5) && state.topo_cnt > 0;
+    const bool knowsTypes = state.topo_cnt > 0 && (SLURM_SINCE(25, 5) || slurmctld_primary);
     if (state.gres_bit_alloc != nullptr && state.type_cnt > 0 && !knowsTypes) return true;
   }
   return false;
