@@ -32,8 +32,7 @@ bool isIndependent(job_record_t* job, Time now, bool passive) {
   if (job->details->prolog_running != 0 || (job->step_list != nullptr && list_count(job->step_list) > 0))
     return false;
   if (!passive) {
-    // As Slurm's schedulers do. Without slurmdbd, those of 23.11 leave InvalidAccount on any job that they
-    // try.
+    // As Slurm's schedulers do. Without slurmdbd, 23.11 and 24.05 put InvalidAccount on each job they try.
     set_job_failed_assoc_qos_ptr(job);
     return job_independent(job) && (!isStaging(*job) || isStagedIn(JobRecord(job)));
   }
