@@ -103,6 +103,9 @@ void Service::reconfigure() {
   announced_ = false;
   successor_.reset();
   outdatedSince_ = Clock::now();
+  hasOldPolicy_ =
+      engine_ && !std::ranges::equal(engine_->cluster().setup().loaded.manifests, setup_->loaded.manifests,
+                                     {}, &InputFile::text, &InputFile::text);
   if (engine_ &&
       (observed != setup_->settings().observeOnly || engine_->cluster().nodesDrift() == Drift::Invalid))
     engine_.reset();
@@ -135,7 +138,9 @@ bool Service::withEngine(const std::function<void(Engine&)>& action) {
   return !hasFailed_;
 }
 
-bool Service::mayPlan() const { return !outdatedSince_ || Clock::now() > *outdatedSince_ + kSuccessionPause; }
+bool Service::mayPlan() const {
+  return !hasOldPolicy_ && (!outdatedSince_ || Clock::now() > *outdatedSince_ + kSuccessionPause);
+}
 
 void Service::jobMoved(JobId job) {
   if (engine_) engine_->jobMoved(job);
@@ -201,7 +206,7 @@ Clock::time_point Service::step() {
     }
     followAccounts(now);
     follow(now);
-    if (engine_) {
+    if (engine_ && !hasOldPolicy_) {
       next = engine_->step(now);
       exportMetrics(now);
     }
@@ -228,6 +233,7 @@ void Service::follow(Time now) {
     retired_.push_back(std::exchange(engine_, std::move(successor_)));
     drift = engine_->followCluster(false, now);
     outdatedSince_.reset();
+    hasOldPolicy_ = false;
     exportedAt_ = 0;
   }
   if (drift == Drift::None && &engine_->cluster().chooser() == chooser_.get()) return;

@@ -73,7 +73,8 @@ class Service {
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<Engine> successor_;
   std::optional<Clock::time_point> outdatedSince_;
-  bool hasFailed_ = false;  // An exception may have left the engine in any state.
+  bool hasOldPolicy_ = false;  // Then it starts and preempts nothing, however long its successor takes.
+  bool hasFailed_ = false;     // An exception may have left the engine in any state.
   Time failedAt_ = 0;
   // Only the thread touches these, and builds and destroys engines without any lock.
   std::optional<ClusterFacts> facts_;
