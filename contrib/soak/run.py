@@ -130,10 +130,10 @@ class Soak:
         """The engine survives an exception by starting afresh, which must not hide it here."""
         controller = self._cluster.daemons["slurmctld"]
         self._cluster.stop_controller()
-        # Slurm's own threads race for its settings during a reconfiguration.
+        # Slurm's own threads race with each other. Who created a thread or a mutex does not matter.
         output = re.sub(
             r"(?s)WARNING: ThreadSanitizer.*?SUMMARY[^\n]*|ThreadSanitizer: reported \d+ warnings",
-            lambda race: race[0] if "cohort::" in race[0] else "",
+            lambda race: race[0] if "cohort::" in race[0].partition(" created ")[0] else "",
             controller.output.read_text(errors="replace"),
         )
         if report := re.search(r".*(Sanitizer|reading all jobs again).*", output):
