@@ -49,7 +49,7 @@ def seconds_to_reclaim(cluster: Cluster) -> float:
 def megabytes_with_backlog(cluster: Cluster) -> float:
     cluster.wait_state([cluster.sbatch(f"-p {team} {gpu_request(8)}") for team in TEAMS], "RUNNING")
     requests = (
-        f"-p {TEAMS[job % 2]} --gres=gpu:{1 << job % 4} -c{1 + job % 31} --mem={1000 + job} -t{10 + job % 977}"
+        f"-p {TEAMS[job % 2]} --gres=gpu:{1 << job % 4} -c{1 + job % 31} --mem={1000 + job} -t{1 + job % 977}"
         for job in range(SHAPES)
     )
     with ThreadPoolExecutor(4) as pool:

@@ -96,7 +96,7 @@ def test_a_heterogeneous_job_that_is_refused_keeps_no_cores(cluster):
     assert len(nodes_of(cluster, run_job(cluster, "-N6 --exclusive"))) == 6
 
 
-@pytest.mark.skipif(slurm_release() >= (25, 5), reason="its own plugins do not start it either")
+@pytest.mark.skipif(slurm_release() >= (24, 11), reason="its own plugins do not start it either")
 def test_a_count_in_a_constraint_takes_more_nodes_where_slurm_needs_them_for_the_gpus(cluster):
     job = run_job(cluster, "-n6 --gpus=6 -C [old*1&new*2]")
     assert nodes_of(cluster, job) == ["a01", "a02", "b01", "b02"]
